@@ -1,0 +1,1 @@
+"""The `enose` command: each module parses one command, calls a library and prints."""

@@ -1,0 +1,3 @@
+from enose_cli.main import main
+
+main()

@@ -1,0 +1,54 @@
+"""The entry point. Commands import their libraries when they run, so that `--help` is quick."""
+
+import logging
+import sys
+from importlib import import_module
+
+import typer
+
+from enose_trainer.errors import EnoseError
+
+COMMANDS = (
+    "demo",
+    "init",
+    "record",
+    "inspect",
+    "train",
+    "select",
+    "compare",
+    "evaluate",
+    "predict",
+    "calibrate",
+    "export",
+    "emulate",
+    "flash",
+    "monitor",
+    "teach",
+)
+
+app = typer.Typer(
+    help="Turn gas-sensor recordings into a MicroPython board that names what it smells.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for name in COMMANDS:
+    try:
+        app.command(name)(import_module(f"enose_cli.{name}").command)
+    except ModuleNotFoundError:
+        continue
+
+
+def main() -> None:
+    """Run a command; bad input ends it with one message and status 1."""
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("enose").setLevel(logging.INFO)
+    try:
+        app(prog_name="enose")
+    except EnoseError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(
+            f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}"
+        )

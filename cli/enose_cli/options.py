@@ -1,0 +1,23 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Data = Annotated[Path, typer.Argument(metavar="DATA", help="A file, a folder or a data card.")]
+Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A trained .enose file.")]
+Bundle = Annotated[Path, typer.Argument(metavar="DIR", help="A folder written by `enose export`.")]
+ModelOutput = Annotated[Path, typer.Option("--output", "-o", help="The .enose file to write.")]
+Groups = Annotated[str | None, typer.Option(metavar="A,B", help="Keep only these groups.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="Seed of every random choice.")]
+Port = Annotated[
+    str | None,
+    typer.Option(help="A serial port, or `virtual` for no hardware. Found if there is just one."),
+]
+
+
+def names(text: str | None) -> tuple[str, ...] | None:
+    """Split an option such as `A,B`."""
+    return None if text is None else tuple(n.strip() for n in text.split(",") if n.strip())

@@ -1,0 +1,26 @@
+"""Printing results. Users' text is never read as markup."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+
+import typer
+
+
+def print_json(result: Mapping[str, object]) -> None:
+    typer.echo(json.dumps(result, allow_nan=False))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(*header, box=None, pad_edge=False)
+    for column in table.columns:
+        column.overflow = "fold"
+    for row in rows:
+        table.add_row(*map(str, row))
+    Console(markup=False, emoji=False, highlight=False).print(table)
+
+
+def warn(message: str) -> None:
+    typer.echo(f"warning: {message}", err=True)

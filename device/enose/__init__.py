@@ -1,0 +1,1 @@
+"""The enose runtime for MicroPython."""

@@ -1,0 +1,1 @@
+"""ONNX, fixed-point tables, the integer reference and the bundle."""

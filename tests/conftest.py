@@ -1,0 +1,33 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of public data sets; see docs/benchmarks.md."""
+    folder = Path(os.environ.get("ENOSE_DATA", ""))
+    if not (folder / "drift").is_dir():
+        pytest.skip("ENOSE_DATA does not name the folder of public data sets")
+    return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def enose():
+    """Run the command line as a user does; `ok` says whether it should succeed."""
+
+    def run(*arguments, ok=True, **options):
+        command = [sys.executable, "-m", "enose_cli", *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", **options)
+        assert "Traceback" not in done.stderr, done.stderr
+        assert (done.returncode == 0) == ok, done.stdout + done.stderr
+        return done
+
+    return run

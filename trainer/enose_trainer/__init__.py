@@ -1,0 +1,1 @@
+"""Reading data, features, models, genetic search, evaluation and the report."""
