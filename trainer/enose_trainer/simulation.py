@@ -1,0 +1,198 @@
+"""A simulated array of metal-oxide sensors sniffing liquors, for the demo and the virtual board.
+
+An odour is a mixture of five families of vapour. A sensor's resistance falls by the power law
+`R / R0 = (1 + sensitivity · mixture) ** -exponent`, and moves there with a first-order lag. There
+are five kinds of sensor, each keenest on one family, so the sixth sensor onward is redundant.
+The numbers are plausible, not measured.
+"""
+
+import csv
+import io
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import tomli_w
+
+from enose_trainer.arrays import Floats
+from enose_trainer.atomic import write_atomically
+from enose_trainer.dataset import Channel, Dataset, Sample
+
+# Ethanol, esters, terpenes, aldehydes, phenols.
+MIXTURES = {
+    "brandy": (1.0, 1.0, 0.2, 0.8, 0.3),
+    "gin": (1.0, 0.4, 1.0, 0.3, 0.2),
+    "rum": (1.0, 1.1, 0.2, 0.3, 0.3),
+    "whisky": (1.0, 0.6, 0.2, 0.5, 0.9),
+}
+LIQUORS = tuple(MIXTURES)
+FAMILIES = 5
+
+RATE_HZ = 2.0
+BASELINE_S, EXPOSURE_S, RECOVERY_S = 5.0, 15.0, 5.0
+ENVIRONMENT = (
+    Channel("temperature", "temperature", "environment", "°C", "none"),
+    Channel("humidity", "humidity", "environment", "%", "none"),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class SensorArray:
+    """What stays the same from day to day. Fields are [sensors]; `sensitivity` adds [families].
+
+    `rise_s` and `recovery_s` are the time constants of log R. `humidity_effect` is the change of
+    log R for each point of relative humidity.
+    """
+
+    clean_ohms: Floats
+    rise_s: Floats
+    recovery_s: Floats
+    exponent: Floats
+    humidity_effect: Floats
+    sensitivity: Floats
+
+    def response(self, odour: str, strength: float | Floats = 1.0) -> Floats:
+        """The steady R / R0 [sensors] in `odour`, which may be any text.
+
+        `strength` scales the whole mixture, or each of its families.
+        """
+        return (1 + self.sensitivity @ (strength * mixture(odour))) ** -self.exponent
+
+
+def mixture(odour: str) -> Floats:
+    """How much of each family of vapour is in `odour`. A name always gives the same mixture."""
+    if odour in MIXTURES:
+        return np.array(MIXTURES[odour])
+    rng = np.random.default_rng(zlib.crc32(odour.encode()))
+    shares = np.exp(rng.uniform(-3, 1, FAMILIES))
+    return np.asarray(shares / shares.sum() * rng.uniform(2, 6))
+
+
+def sensor_array(sensors: int = 8, seed: int = 0) -> SensorArray:
+    """An array whose first sensors are the same however many follow them."""
+
+    def between(field: int, low: float, high: float) -> Floats:
+        return np.random.default_rng([seed, field]).uniform(low, high, sensors)
+
+    keenest = np.eye(FAMILIES)[np.arange(sensors) % FAMILIES]
+    rise_s = between(0, 1.5, 3.5)
+    return SensorArray(
+        clean_ohms=between(1, 20e3, 80e3),
+        rise_s=rise_s,
+        recovery_s=rise_s * between(2, 1.5, 2.5),
+        exponent=between(3, 0.45, 0.7),
+        humidity_effect=between(4, -0.008, -0.003),
+        sensitivity=(0.35 + 3 * keenest) * between(5, 0.8, 1.25)[:, None],
+    )
+
+
+def simulate(
+    labels: Sequence[str] = LIQUORS,
+    *,
+    days: int = 5,
+    repeats: int = 4,
+    sensors: int = 8,
+    strengths: Sequence[float] | None = None,
+    seed: int = 0,
+) -> Dataset:
+    """Sniffs in kΩ: each label `repeats` times a day, in shuffled rounds. A day is a group.
+
+    With `strengths` (1 is the usual glass), each repeat is at every strength, and the strength is
+    the sample's amount. With no `labels`, there is one nameless odour. `seed` changes the days
+    and the noise, never the array.
+
+    >>> len(simulate(days=2, repeats=3).samples)
+    24
+    """
+    array = sensor_array(sensors)
+    rng = np.random.default_rng(seed)
+    time_s = np.arange(round((BASELINE_S + EXPOSURE_S + RECOVERY_S) * RATE_HZ)) / RATE_HZ
+    glasses = list(product(labels or [None], strengths or [None]))
+    samples: list[Sample] = []
+    for day in range(1, days + 1):
+        today = _Day(
+            baseline=rng.normal(0, 0.08, sensors),
+            gain=rng.normal(1, 0.02, sensors),
+            climate=rng.normal((22, 45), (1.5, 7)),
+        )
+        order = np.concatenate([rng.permutation(len(glasses)) for _ in range(repeats)])
+        for number, glass in enumerate(order, 1):
+            label, amount = glasses[glass]
+            strength = 1.0 if amount is None else amount
+            readings = _sniff(array, today, label or LIQUORS[0], strength, time_s, rng)
+            file = f"day{day}/sniff{number:03}.csv"
+            samples.append(Sample(readings, time_s, file, None, label, amount, f"day{day}"))
+    names = [f"s{number}" for number in range(1, sensors + 1)]
+    return Dataset(
+        source="simulated liquors",
+        shape="sniffs",
+        channels=(*(Channel(name, name, unit="kohm") for name in names), *ENVIRONMENT),
+        samples=tuple(samples),
+        rate_hz=RATE_HZ,
+        baseline_s=BASELINE_S,
+        amount_unit="glasses" if strengths else "",
+        rows=len(samples) * len(time_s),
+    )
+
+
+def write_recordings(dataset: Dataset, folder: Path) -> Path:
+    """Write what `simulate` made as one CSV file per sniff, and return the path of their card."""
+    for sample in dataset.samples:
+        assert sample.time_s is not None
+        notes = {"label": sample.label, "amount": sample.amount, "group": sample.group}
+        notes = {name: value for name, value in notes.items() if value is not None}
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerow(["time", *(channel.name for channel in dataset.channels), *notes])
+        for time, row in zip(sample.time_s, sample.readings, strict=True):
+            writer.writerow([f"{time:g}", *(f"{value:.5g}" for value in row), *notes.values()])
+        write_atomically(folder / sample.file, text.getvalue().encode())
+    card = {
+        "files": ["day*/sniff*.csv"],
+        "time_column": "time",
+        **{f"{name}_column": name for name in notes},
+        "environment": [c.name for c in dataset.channels if c.role == "environment"],
+        "rate_hz": dataset.rate_hz,
+        "baseline_s": dataset.baseline_s,
+        **({"amount_unit": dataset.amount_unit} if dataset.amount_unit else {}),
+        "units": {channel.name: channel.unit for channel in dataset.channels},
+    }
+    path = folder / "dataset.toml"
+    heading = "# Simulated data: no real sensor or liquor was involved. A group is a day.\n"
+    write_atomically(path, (heading + tomli_w.dumps(card)).encode())
+    return path
+
+
+@dataclass(frozen=True, eq=False)
+class _Day:
+    """A day's drift of each sensor's log baseline and gain, and its temperature and humidity."""
+
+    baseline: Floats
+    gain: Floats
+    climate: Floats
+
+
+def _sniff(
+    array: SensorArray,
+    day: _Day,
+    odour: str,
+    strength: float,
+    time_s: Floats,
+    rng: np.random.Generator,
+) -> Floats:
+    """Readings [time, sensors + 2]. No two glasses are poured or mixed quite alike."""
+    poured = strength * np.exp(rng.normal(0, 0.1) + rng.normal(0, 0.08, FAMILIES))
+    exposed_s = np.clip(time_s - BASELINE_S, 0, EXPOSURE_S)[:, None]
+    recovered_s = np.maximum(time_s - BASELINE_S - EXPOSURE_S, 0)[:, None]
+    reached = -np.expm1(-exposed_s / array.rise_s) * np.exp(-recovered_s / array.recovery_s)
+    climate = day.climate + rng.normal(0, (0.3, 1.5)) + rng.normal(0, (0.03, 0.1), (len(time_s), 2))
+    log_ratio = (
+        day.baseline
+        + array.humidity_effect * (climate[:, 1:] - 45)
+        + day.gain * reached * np.log(array.response(odour, poured))
+        + rng.normal(0, 0.01, reached.shape)
+    )
+    return np.hstack([array.clean_ohms / 1000 * np.exp(log_ratio), climate])
