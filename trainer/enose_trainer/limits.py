@@ -1,0 +1,41 @@
+"""The stated limits. Input past one of them is refused before any real work."""
+
+from pathlib import Path
+
+from enose_trainer.errors import EnoseError
+
+MAX_FILE_BYTES = 256 * 2**20
+"""One data file. A workbook's sheets count at their unpacked size."""
+
+MAX_FILES = 100_000
+MAX_VALUES = 250_000_000
+"""Readings times channels in one data set: 2 GB of floats."""
+
+MAX_CHANNELS = 1024
+MAX_CLASSES = 255
+MAX_NAME_LENGTH = 200
+"""Characters in a label, a group or a channel's name."""
+
+MAX_MAGNITUDE = 1e30
+"""A reading must survive the float32 of ONNX."""
+
+MAX_SETTINGS_BYTES = 2**20
+"""A card, a rig file or a recipe."""
+
+MAX_MODEL_BYTES = 256 * 2**20
+"""A .enose file, packed or unpacked."""
+
+
+def read_bounded(path: Path, limit: int) -> bytes:
+    """The content of an ordinary file of at most `limit` bytes."""
+    try:
+        if not path.is_file():
+            raise EnoseError(f"{path}: {'not a file' if path.exists() else 'no such file'}")
+        size = path.stat().st_size
+        if size > limit:
+            raise EnoseError(
+                f"{path}: the file has {size:,} bytes, and the limit is {limit / 2**20:g} MiB"
+            )
+        return path.read_bytes()
+    except OSError as error:
+        raise EnoseError(f"{path}: cannot read the file: {error.strerror}") from error
