@@ -1,0 +1,1 @@
+"""Real MicroPython without hardware: the unix port and an emulated Pico."""
