@@ -1,0 +1,137 @@
+"""How a chromosome stands for a solution.
+
+A chromosome is a row of genes between 0 and 1, each exactly 0 or 1 in a coding by bits. A
+population is [individuals, genes].
+"""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.random import Generator
+
+from enose_trainer.arrays import Bools, Floats
+from enose_trainer.errors import EnoseError
+
+REAL_NEIGHBOURS = 16
+
+
+@dataclass(frozen=True)
+class Subset:
+    """A bit per item. With `size`, exactly that many bits are set."""
+
+    genes: int
+    size: int | None = None
+
+    def random(self, count: int, rng: Generator) -> Floats:
+        return self.repair(_random_bits(count, self.genes, rng), rng)
+
+    def decode(self, chromosome: Floats) -> Floats:
+        return chromosome
+
+    def change(self, population: Floats, where: Bools, rng: Generator) -> Floats:
+        return _flip(population, where)
+
+    def repair(self, population: Floats, rng: Generator) -> Floats:
+        """Clear or set bits at random until each chromosome has `size` of them."""
+        if self.size is None:
+            return population
+        order = np.argsort(rng.random(population.shape) - 2 * population, axis=1)
+        return (np.argsort(order, axis=1) < self.size).astype(float)
+
+    def neighbours(self, chromosome: Floats, rng: Generator) -> Floats:
+        """The chromosomes one flip away, or one swap away if the size is fixed."""
+        single = np.eye(self.genes)
+        if self.size is None:
+            return _flip(chromosome, single > 0)
+        swaps = single[chromosome == 0][:, None] - single[chromosome == 1]
+        result: Floats = chromosome + swaps.reshape(-1, self.genes)
+        return result
+
+
+@dataclass(frozen=True, eq=False)
+class Binary:
+    """Numbers between `low` and `high` [numbers], in `bits` bits each, the highest bit first.
+
+    In `gray` code, adjacent numbers differ in one bit.
+    """
+
+    low: Floats
+    high: Floats
+    bits: int = 16
+    gray: bool = False
+
+    @property
+    def genes(self) -> int:
+        return len(self.low) * self.bits
+
+    def random(self, count: int, rng: Generator) -> Floats:
+        return _random_bits(count, self.genes, rng)
+
+    def decode(self, chromosome: Floats) -> Floats:
+        digits = chromosome.reshape(-1, self.bits)
+        if self.gray:
+            digits = digits.cumsum(axis=1) % 2
+        whole = digits @ 2.0 ** np.arange(self.bits - 1, -1, -1)
+        result: Floats = self.low + (self.high - self.low) * whole / (2**self.bits - 1)
+        return result
+
+    def change(self, population: Floats, where: Bools, rng: Generator) -> Floats:
+        return _flip(population, where)
+
+    def repair(self, population: Floats, rng: Generator) -> Floats:
+        return population
+
+    def neighbours(self, chromosome: Floats, rng: Generator) -> Floats:
+        """The chromosomes one flip away; in a long one, a random few of them."""
+        flipped = rng.permutation(self.genes)[: REAL_NEIGHBOURS * self.bits]
+        return _flip(chromosome, flipped[:, None] == np.arange(self.genes))
+
+
+@dataclass(frozen=True, eq=False)
+class Real:
+    """Numbers between `low` and `high` [numbers], one gene each."""
+
+    low: Floats
+    high: Floats
+
+    @property
+    def genes(self) -> int:
+        return len(self.low)
+
+    def random(self, count: int, rng: Generator) -> Floats:
+        return rng.random((count, self.genes))
+
+    def decode(self, chromosome: Floats) -> Floats:
+        return self.low + (self.high - self.low) * chromosome
+
+    def change(self, population: Floats, where: Bools, rng: Generator) -> Floats:
+        """Gaussian steps on every scale from the whole range to a thousandth of it."""
+        steps = rng.normal(size=population.shape) * 10 ** rng.uniform(-3, 0, population.shape)
+        return population + where * steps
+
+    def repair(self, population: Floats, rng: Generator) -> Floats:
+        return np.clip(population, 0.0, 1.0)
+
+    def neighbours(self, chromosome: Floats, rng: Generator) -> Floats:
+        """Chromosomes a random step away, on scales down to a millionth of the range."""
+        scales = 10 ** rng.uniform(-6, -1, (REAL_NEIGHBOURS, 1))
+        return self.repair(chromosome + scales * rng.normal(size=(len(scales), self.genes)), rng)
+
+
+Coding: TypeAlias = Subset | Binary | Real
+
+
+def number_coding(name: str, low: Floats, high: Floats, bits: int = 16) -> Binary | Real:
+    """The coding called `binary`, `gray` or `real` for numbers between `low` and `high`."""
+    if name not in ("binary", "gray", "real"):
+        raise EnoseError(f"coding={name!r}: it should be 'binary', 'gray' or 'real'")
+    return Real(low, high) if name == "real" else Binary(low, high, bits, gray=name == "gray")
+
+
+def _random_bits(count: int, genes: int, rng: Generator) -> Floats:
+    return rng.integers(2, size=(count, genes)).astype(float)
+
+
+def _flip(bits: Floats, where: Bools) -> Floats:
+    return np.where(where, 1 - bits, bits)

@@ -1,0 +1,77 @@
+"""The settings of a genetic search."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal, get_type_hints
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from enose_trainer.errors import EnoseError
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Count = Annotated[int, Field(ge=1)]
+
+
+@dataclass(frozen=True)
+class Search:
+    """Which operators and strategies a search combines, and when it stops.
+
+    `crossover_rate` is per pair of parents. `mutation_rate` is per gene, and None means one gene
+    per chromosome. With `adaptive`, both are ceilings. The `elite` best pass to the next generation
+    unchanged. The search ends after `generations`, after scoring `budget` distinct chromosomes, or
+    after `patience` generations without a gain. `workers` never changes the result.
+
+    >>> Search(selection="roulette", niching=True).population
+    40
+    """
+
+    population: Annotated[int, Field(ge=2, le=10_000)] = 40
+    generations: Count = 100
+    selection: Literal["roulette", "rank", "tournament"] = "rank"
+    crossover: Literal["single_point", "uniform"] = "uniform"
+    mutation: Literal["point", "inversion", "swap"] = "point"
+    crossover_rate: Share = 0.8
+    mutation_rate: Share | None = None
+    adaptive: bool = False
+    elite: Count = 1
+    hybrid: bool = False
+    niching: bool = False
+    immune: bool = False
+    single_parent: bool = False
+    budget: Count | None = None
+    patience: Count | None = None
+    workers: Annotated[int, Field(ge=1, le=256)] = 1
+
+    def __post_init__(self) -> None:
+        for name, adapter in _ADAPTERS.items():
+            value = getattr(self, name)
+            try:
+                object.__setattr__(self, name, adapter.validate_python(value))
+            except ValidationError as error:
+                reason = error.errors()[0]["msg"].removeprefix("Input ")
+                raise EnoseError(f"search setting {name}={value!r}: it {reason}") from error
+        if self.elite >= self.population:
+            raise EnoseError(
+                f"elite={self.elite} leaves no room for children in population={self.population}"
+            )
+
+    def changed(self, settings: Mapping[str, Any]) -> "Search":
+        """A copy with `settings` applied."""
+        for name in settings:
+            if name not in _ADAPTERS:
+                raise EnoseError(f"no search setting {name!r}; there are {', '.join(_ADAPTERS)}")
+        return replace(self, **settings)
+
+
+_ADAPTERS: dict[str, TypeAdapter[Any]] = {
+    name: TypeAdapter(hint) for name, hint in get_type_hints(Search, include_extras=True).items()
+}
+
+SIMPLE = Search(
+    population=80,
+    generations=200,
+    selection="roulette",
+    crossover="single_point",
+    crossover_rate=0.6,
+)
+"""The textbook's simple genetic algorithm."""
