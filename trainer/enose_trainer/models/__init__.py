@@ -1,0 +1,16 @@
+"""The classical models of machine olfaction, as scikit-learn estimators that lower to layers."""
+
+from enose_trainer.models.bp import BPClassifier, BPRegressor
+from enose_trainer.models.hopfield import HopfieldClassifier
+from enose_trainer.models.pnn import PNNClassifier, PNNRegressor
+from enose_trainer.models.rbf import RBFClassifier, RBFRegressor
+
+__all__ = [
+    "BPClassifier",
+    "BPRegressor",
+    "HopfieldClassifier",
+    "PNNClassifier",
+    "PNNRegressor",
+    "RBFClassifier",
+    "RBFRegressor",
+]

@@ -1,0 +1,158 @@
+"""The BP network: a multilayer perceptron trained by error back-propagation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import ClassVar, Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from enose_trainer.arrays import Floats
+from enose_trainer.layers import Activation, Layer
+from enose_trainer.models.budget import blank_dense, most_units
+from enose_trainer.models.descent import RULES, Descent, Reals
+from enose_trainer.models.estimator import Classifier, Estimator, Regressor, radius
+from enose_trainer.models.losses import LOSSES
+from enose_trainer.models.perceptron import ACTIVATIONS, Perceptron, Unit
+from enose_trainer.models.settings import (
+    AUTO,
+    COUNT,
+    FRACTION,
+    NOT_NEGATIVE,
+    POSITIVE,
+    UNITS,
+    Allowed,
+    list_of,
+    one_of,
+)
+
+# Inputs are scaled together to this radius, so that one rate and one decay suit any number of
+# them, and the distances that a projection gave them are kept.
+INPUT_RADIUS = 4.0
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class _BP(Estimator):
+    hidden: int | Sequence[int] = (32,)
+    activation: Unit = "tanh"
+    rule: str = "adam"
+    rate: float | Literal["auto"] = "auto"
+    momentum: float = 0.9
+    batch: int | Literal["auto", "all"] = "auto"
+    epochs: int | Literal["auto"] = "auto"
+    goal: float = 0.0
+    decay: float = 0.1
+    max_bytes: int | None = None
+    random_state: int | None = 0
+
+    allowed: ClassVar[dict[str, Allowed]] = {
+        "hidden": UNITS | list_of(UNITS),
+        "activation": one_of(*ACTIVATIONS),
+        "rule": one_of(*RULES, "lbfgs"),
+        "rate": POSITIVE | AUTO,
+        "momentum": FRACTION,
+        "batch": COUNT | one_of("all", "auto"),
+        "epochs": COUNT | AUTO,
+        "goal": NOT_NEGATIVE,
+        "decay": NOT_NEGATIVE,
+    }
+
+    def describe(self) -> str:
+        if not self.hidden_:
+            return "BP network with no hidden layer"
+        return f"BP network with {' + '.join(map(str, self.hidden_))} {self.activation} units"
+
+    def _train(
+        self, x: Floats, targets: Floats, output: str, networks: int, rng: Generator
+    ) -> list[Layer]:
+        """Train `networks` side by side, as one network with no connections between them."""
+        inputs, outputs = x.shape[1], targets.shape[1]
+        wanted = [int(width) for width in np.atleast_1d(self.hidden)]
+        self.hidden_ = narrowed(wanted, inputs, outputs, self.max_bytes, networks)
+        network = Perceptron(
+            (inputs, *self.hidden_, outputs),
+            "tanh" if self.activation == "step" else self.activation,
+            output,
+            self.decay / len(x),
+        )
+        mean, scale = x.mean(axis=0), INPUT_RADIUS / radius(x)
+        x = (x - mean) * scale
+        descent = Descent(self.rule, self.rate, self.momentum, self.batch, self.epochs, self.goal)
+        mask = _separate(network, networks) if networks > 1 else None
+        weights, self.losses_ = network.train(network.start(rng), x, targets, descent, rng, mask)
+        if self.activation == "step":
+            # A step has no slope, so its units were placed as tanh units. Now that they are
+            # steps, only the output layer goes on learning; decay would only erode the others.
+            network = replace(network, activation="step", decay=0.0)
+            weights, self.losses_ = network.train(weights, x, targets, descent, rng, mask)
+        matrix, bias = network.split(weights)[0]
+        matrix *= scale
+        bias -= mean @ matrix
+        return network.layers(weights)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class BPClassifier(Classifier, _BP):
+    """A BP network that names classes. docs/methods.md explains the settings.
+
+    After `fit`, `hidden_` holds the hidden widths and `losses_` the loss of each epoch.
+
+    >>> x = [[-1, -1], [-1, 1], [1, -1], [1, 1]]
+    >>> BPClassifier(hidden=8).fit(x, [0, 1, 1, 0]).predict(x).tolist()
+    [0, 1, 1, 0]
+    """
+
+    output: str = "softmax"
+    arrangement: Literal["shared", "per-class"] = "shared"
+
+    allowed: ClassVar[dict[str, Allowed]] = _BP.allowed | {
+        "output": one_of(*LOSSES),
+        "arrangement": one_of("shared", "per-class"),
+    }
+
+    def _learn(self, x: Floats, targets: Floats, rng: Generator) -> list[Layer]:
+        if self.arrangement == "shared":
+            return self._train(x, targets, self.output, 1, rng)
+        # A softmax would tie the networks together; over a single output it is a sigmoid.
+        output = "sigmoid" if self.output == "softmax" else self.output
+        return self._train(x, targets, output, targets.shape[1], rng)
+
+
+class BPRegressor(Regressor, _BP):
+    """A BP network with one linear output. Its attributes are those of `BPClassifier`.
+
+    >>> x = np.linspace(-1, 1, 50)[:, None]
+    >>> BPRegressor().fit(x, x[:, 0] ** 2).score(x, x[:, 0] ** 2) > 0.95
+    True
+    """
+
+    def _learn(self, x: Floats, targets: Floats, rng: Generator) -> list[Layer]:
+        return self._train(x, targets, "linear", 1, rng)
+
+
+def narrowed(
+    hidden: Sequence[int], inputs: int, outputs: int, max_bytes: int | None, networks: int = 1
+) -> tuple[int, ...]:
+    """The hidden widths of `networks` side by side, cut in proportion to fit `max_bytes`."""
+    widest = max(hidden, default=1)
+
+    def widths(units: int) -> tuple[int, ...]:
+        return tuple(networks * max(1, width * units // widest) for width in hidden)
+
+    def outline(units: int) -> list[Layer]:
+        layers: list[Layer] = []
+        for shape in pairwise((inputs, *widths(units), outputs)):
+            layers += [blank_dense(*shape), Activation(0, "tanh")]
+        return layers[:-1]
+
+    return widths(most_units(1, widest, max_bytes, outline))
+
+
+def _separate(network: Perceptron, networks: int) -> Reals:
+    """The mask that leaves each of `networks` its own hidden units and output."""
+    mask = np.ones(network.size)
+    for matrix, _ in network.split(mask)[1:]:
+        inputs, outputs = matrix.shape
+        matrix[:] = np.kron(np.eye(networks), np.ones((inputs // networks, outputs // networks)))
+    return mask

@@ -1,0 +1,110 @@
+"""The scikit-learn interface that every model shares.
+
+A model's `_learn` returns layers, and every prediction runs those layers. So the estimator that
+is measured and the network that is exported cannot differ.
+"""
+
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import gen_batches
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from enose_trainer.arrays import Floats
+from enose_trainer.layers import Layer, run_layers
+from enose_trainer.models.settings import COUNT, NATURAL, Allowed, check_settings, one_of
+
+# Bounds the memory of a prediction when a PNN keeps thousands of patterns.
+ROWS_AT_ONCE = 512
+SHARED = {"max_bytes": COUNT | one_of(None), "random_state": NATURAL | one_of(None)}
+
+
+class Estimator(BaseEstimator):
+    """A model whose fitted form is `layers_`, a chain that starts at buffer 0."""
+
+    allowed: ClassVar[dict[str, Allowed]]
+    max_bytes: int | None
+    random_state: int | None
+
+    def lower(self, layers: list[Layer], source: int) -> int:
+        """Append this model, reading buffer `source`, and return the buffer of its output."""
+        check_is_fitted(self)
+        for layer in self.layers_:
+            layers.append(replace(layer, source=source))
+            source = len(layers)
+        return source
+
+    def describe(self) -> str:
+        """The fitted model in a few words."""
+        raise NotImplementedError
+
+    def check_settings(self) -> None:
+        """Raise `EnoseError` if a setting is not allowed. `fit` starts with this."""
+        check_settings(self.get_params(), self.allowed | SHARED)
+
+    def _learn(self, x: Floats, targets: Floats, rng: Generator) -> list[Layer]:
+        """Layers for `x` [samples, inputs] and `targets`: one-hot classes, or a column."""
+        raise NotImplementedError
+
+    def _fit(self, x: Floats, targets: Floats) -> Self:
+        self.check_settings()
+        self.layers_ = self._learn(x, targets, np.random.default_rng(self.random_state))
+        return self
+
+    def _run(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        x = validate_data(self, X, dtype=np.float64, reset=False)
+        batches = gen_batches(len(x), ROWS_AT_ONCE)
+        return np.vstack([run_layers(self.layers_, x[rows])[-1] for rows in batches])
+
+
+class Classifier(ClassifierMixin, Estimator):
+    """An estimator whose last layer gives a score for each of `classes_`."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn the labels `y` [samples] of `X` [samples, inputs]."""
+        x, labels = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(labels)
+        self.classes_, classes = np.unique(labels, return_inverse=True)
+        return self._fit(x, np.eye(len(self.classes_))[classes])
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The label with the largest score, [samples]."""
+        best = self._run(X).argmax(axis=1)
+        labels: NDArray[Any] = self.classes_[best]
+        return labels
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """The softmax of the scores, [samples, classes]. `train` calibrates it; this does not."""
+        probabilities: Floats = softmax(self._run(X), axis=1)
+        return probabilities
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """The scores [samples, classes] or, with two classes, the second less the first."""
+        scores = self._run(X)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+
+class Regressor(RegressorMixin, Estimator):
+    """An estimator whose last layer gives one value."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn the values `y` [samples], which should be standardised, of `X`."""
+        x, values = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
+        return self._fit(x, values.astype(np.float64)[:, None])
+
+    def predict(self, X: ArrayLike) -> Floats:
+        """The estimates, [samples]."""
+        return self._run(X)[:, 0]
+
+
+def radius(x: Floats) -> float:
+    """The root mean square distance of the rows from their mean, or 1 if they are all alike."""
+    spread = float(np.sqrt(x.var(axis=0).sum()))
+    return spread if spread > 1e-9 else 1.0

@@ -1,0 +1,86 @@
+"""A Parzen estimate's patterns: condensing them, choosing their spread, and tuning them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from enose_trainer.arrays import Floats, Ints
+from enose_trainer.models.descent import Descent, Reals
+from enose_trainer.models.estimator import radius
+from enose_trainer.models.gaussians import FAR
+from enose_trainer.models.prototypes import cluster_by_class, some_rows, squared_distances
+
+# The spreads that are tried, as shares of the data's radius, and the samples that judge them.
+SPREADS = np.geomspace(0.5, 0.02, 12)
+JUDGES = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Patterns:
+    """`centres` [patterns, inputs], with the mass and mean target of the samples in each.
+
+    `members` [samples] gives the pattern that stands for each training sample.
+    """
+
+    centres: Floats
+    masses: Floats
+    targets: Floats
+    members: Ints
+
+    def best_spread(self, x: Floats, targets: Floats, rng: Generator) -> float:
+        """The widest spread whose leave-one-out error is within a standard error of the least."""
+        rows = some_rows(len(x), JUDGES, rng)
+        own = (np.arange(len(rows)), self.members[rows])
+        sizes = np.bincount(self.members)[own[1]]
+        squared = squared_distances(x[rows], self.centres)
+        # Without one of its n samples, a mean lies n / (n - 1) times as far from that sample.
+        squared[own] = np.where(
+            sizes > 1, squared[own] * (sizes / np.maximum(sizes - 1, 1)) ** 2, 1e30
+        )
+        squared = (squared - squared.min(axis=1, keepdims=True)).astype(np.float32)
+        weighted = np.column_stack([self.masses[:, None] * self.targets, self.masses])
+        spreads = SPREADS * radius(x)
+        errors = np.empty((len(spreads), len(rows)))
+        for error, spread in zip(errors, spreads.tolist(), strict=True):
+            kernels = np.exp(-np.minimum(squared, 2 * FAR * spread**2) / (2 * spread**2))
+            sums = kernels @ weighted.astype(np.float32)
+            error[:] = ((sums[:, :-1] / sums[:, -1:] - targets[rows]) ** 2).sum(axis=1)
+        means = errors.mean(axis=1)
+        limit = means.min() + errors[means.argmin()].std() / np.sqrt(len(rows))
+        return float(spreads[np.argmax(means <= limit)])
+
+    def tuned(
+        self, x: Floats, targets: Floats, spread: float, descent: Descent, rng: Generator
+    ) -> Floats:
+        """The centres, moved to make the one-hot `targets` more probable."""
+
+        def gradient(centres: Reals, x: Reals, targets: Reals) -> tuple[float, Reals]:
+            return self.gradient(centres, x, targets, spread)
+
+        return descent.run(gradient, self.centres, x, targets, rng)[0].astype(float)
+
+    def gradient(
+        self, centres: Reals, x: Reals, targets: Reals, spread: float
+    ) -> tuple[float, Reals]:
+        """The mean cross-entropy of the classes' posteriors, and its gradient by the centres."""
+        gain = 1 / (2 * spread**2)
+        bias = np.log(self.masses).astype(x.dtype) - gain * (centres**2).sum(axis=1)
+        exponents = (2 * gain * centres) @ x.T + bias[:, None]
+        kernels = np.exp(np.maximum(exponents - exponents.max(axis=0), -FAR))
+        own = kernels * (self.targets.astype(x.dtype) @ targets.T)
+        totals, own_totals = kernels.sum(axis=0), own.sum(axis=0)
+        errors = (kernels / totals - own / own_totals) * (2 * gain / len(x))
+        loss = float(np.log(totals / own_totals).mean())
+        return loss, errors @ x - errors.sum(axis=1)[:, None] * centres
+
+
+def condense(
+    x: Floats, targets: Floats, weights: Floats, classes: Ints, count: int, rng: Generator
+) -> Patterns:
+    """At most `count` patterns for samples of the given `weights`, in the order of the classes."""
+    centres, members = cluster_by_class(x, classes, count, rng)
+    sums = np.zeros((len(centres), targets.shape[1]))
+    np.add.at(sums, members, targets)
+    masses = np.bincount(members, weights).astype(float)
+    return Patterns(centres, masses, sums / np.bincount(members)[:, None], members)

@@ -1,0 +1,144 @@
+"""The probabilistic neural network: a Parzen density per class."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from enose_trainer.arrays import Floats, Ints
+from enose_trainer.errors import EnoseError
+from enose_trainer.layers import ClassSum, Dense, Distance, Layer, Softmax, UnitLength
+from enose_trainer.models.budget import blank_dense, blank_distance, most_units
+from enose_trainer.models.descent import Descent
+from enose_trainer.models.estimator import Classifier, Estimator, Regressor, radius
+from enose_trainer.models.parzen import condense
+from enose_trainer.models.settings import AUTO, COUNT, NATURAL, POSITIVE, Allowed, list_of, one_of
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class _PNN(Estimator):
+    patterns: int | Literal["all"] = 256
+    spread: float | Literal["auto"] = "auto"
+    max_bytes: int | None = None
+    random_state: int | None = 0
+
+    allowed: ClassVar[dict[str, Allowed]] = {
+        "patterns": COUNT | one_of("all"),
+        "spread": POSITIVE | AUTO,
+    }
+
+    def _wanted(self, samples: int) -> int:
+        return samples if self.patterns == "all" else min(self.patterns, samples)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class PNNClassifier(Classifier, _PNN):
+    """A PNN. docs/methods.md explains the settings.
+
+    A class's score is the log of its prior times its density, up to a constant. After `fit`,
+    `patterns_` is [patterns, inputs], and `spread_` is the kernels' standard deviation.
+
+    >>> x = [[-1, -1], [-1, 1], [1, -1], [1, 1]]
+    >>> PNNClassifier(spread=0.5).fit(x, [0, 1, 1, 0]).predict(x).tolist()
+    [0, 1, 1, 0]
+    """
+
+    form: Literal["distance", "dot"] = "distance"
+    priors: Literal["equal", "frequency"] | list[float] = "equal"
+    epochs: int = 10
+
+    allowed: ClassVar[dict[str, Allowed]] = _PNN.allowed | {
+        "form": one_of("distance", "dot"),
+        "priors": one_of("equal", "frequency") | list_of(POSITIVE),
+        "epochs": NATURAL,
+    }
+
+    def describe(self) -> str:
+        return f"PNN with {len(self.patterns_)} patterns"
+
+    def _learn(self, x: Floats, targets: Floats, rng: Generator) -> list[Layer]:
+        inputs, classes = x.shape[1], targets.argmax(axis=1)
+        sizes = np.bincount(classes)
+
+        def outline(count: int) -> list[Layer]:
+            sums = ClassSum(0, (1,) * (len(sizes) - 1) + (count - len(sizes) + 1,))
+            if self.form == "dot":
+                return [UnitLength(0), blank_dense(inputs, count), sums]
+            return [blank_distance(inputs, count), sums]
+
+        count = most_units(len(sizes), self._wanted(len(x)), self.max_bytes, outline)
+        if self.form == "dot":
+            x = UnitLength(0).apply([x])
+        mean, scale = x.mean(axis=0), radius(x)
+        x = (x - mean) / scale
+        weights = (self._priors(sizes) / sizes)[classes]
+        patterns = condense(x, targets, weights, classes, count, rng)
+        spread = (
+            patterns.best_spread(x, targets, rng) if self.spread == "auto" else self.spread / scale
+        )
+        centres = patterns.centres
+        if self.epochs and count < len(x):
+            centres = patterns.tuned(
+                x, targets, spread, Descent(rate=RATE * spread, epochs=self.epochs), rng
+            )
+        self.patterns_, self.spread_ = centres * scale + mean, spread * scale
+
+        gain, offsets = 1 / (2 * self.spread_**2), -np.log(patterns.masses)
+        counts = tuple(np.bincount(patterns.targets.argmax(axis=1)).tolist())
+        if self.form == "dot":
+            # For z of unit length, |z - c|² = 1 + |c|² - 2 z·c.
+            bias = gain * (1 + (self.patterns_**2).sum(axis=1)) + offsets
+            return [UnitLength(0), Dense(1, -2 * gain * self.patterns_, bias), ClassSum(2, counts)]
+        gains = np.full(len(centres), gain)
+        return [Distance(0, self.patterns_, gains, offsets), ClassSum(1, counts)]
+
+    def _priors(self, sizes: Ints) -> Floats:
+        named = {"equal": np.ones(len(sizes)), "frequency": sizes}
+        priors = np.array(
+            named[self.priors] if isinstance(self.priors, str) else self.priors, float
+        )
+        if len(priors) != len(sizes):
+            raise EnoseError(
+                f"Setting priors is {self.priors!r}; it must have one number for each of the "
+                f"{len(sizes)} classes."
+            )
+        shares: Floats = priors / priors.sum()
+        return shares
+
+
+RATE = 0.1
+
+
+class PNNRegressor(Regressor, _PNN):
+    """The PNN's form for amounts, the general regression network: a kernel-weighted mean.
+
+    Its attributes are those of `PNNClassifier`.
+
+    >>> x = np.linspace(-1, 1, 50)[:, None]
+    >>> PNNRegressor().fit(x, x[:, 0] ** 2).score(x, x[:, 0] ** 2) > 0.95
+    True
+    """
+
+    def describe(self) -> str:
+        return f"general regression network with {len(self.patterns_)} patterns"
+
+    def _learn(self, x: Floats, targets: Floats, rng: Generator) -> list[Layer]:
+        def outline(count: int) -> list[Layer]:
+            return [blank_dense(x.shape[1], count), Softmax(1), blank_dense(count, 1)]
+
+        count = most_units(1, self._wanted(len(x)), self.max_bytes, outline)
+        weights = np.full(len(x), 1 / len(x))
+        patterns = condense(x, targets, weights, np.zeros(len(x), np.int64), count, rng)
+        self.patterns_ = patterns.centres
+        self.spread_ = (
+            patterns.best_spread(x, targets, rng) if self.spread == "auto" else self.spread
+        )
+        # The |x|² in each squared distance cancels in the softmax, which leaves a dense layer.
+        gain = 1 / (2 * self.spread_**2)
+        bias = np.log(patterns.masses) - gain * (self.patterns_**2).sum(axis=1)
+        return [
+            Dense(0, 2 * gain * self.patterns_, bias),
+            Softmax(1),
+            Dense(2, patterns.targets.T, np.zeros(1)),
+        ]

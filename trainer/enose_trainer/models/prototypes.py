@@ -1,0 +1,58 @@
+"""Points that stand for the training samples: RBF centres and PNN patterns."""
+
+import numpy as np
+from numpy.random import Generator
+from sklearn.cluster import KMeans
+
+from enose_trainer.arrays import Floats, Ints
+from enose_trainer.models.descent import Reals
+
+KMEANS_PASSES = 8
+ROWS_PER_CLUSTER = 24
+
+
+def squared_distances(x: Reals, centres: Reals) -> Reals:
+    """From each row of `x` to each centre, [samples, centres]."""
+    squared: Reals = x @ (-2 * centres.T)
+    squared += np.einsum("ij,ij->i", x, x)[:, None]
+    squared += np.einsum("ij,ij->i", centres, centres)
+    return np.maximum(squared, 0, out=squared)
+
+
+def some_rows(rows: int, most: int, rng: Generator) -> Ints:
+    """Up to `most` different row numbers, at random and in order."""
+    return np.sort(rng.permutation(rows)[:most])
+
+
+def cluster(x: Floats, count: int, rng: Generator) -> tuple[Floats, Ints]:
+    """Up to `count` k-means centres, and the number of the centre of each row."""
+    if count >= len(x):
+        return x, np.arange(len(x))
+    sample = x[some_rows(len(x), ROWS_PER_CLUSTER * count, rng)]
+    distinct = len(np.unique(sample @ rng.normal(size=x.shape[1])))
+    seed = int(rng.integers(2**31))
+    kmeans = KMeans(min(count, distinct), max_iter=KMEANS_PASSES, random_state=seed).fit(sample)
+    nearest = squared_distances(x, kmeans.cluster_centers_).argmin(axis=1)
+    _, members = np.unique(nearest, return_inverse=True)
+    centres = np.stack([x[members == number].mean(axis=0) for number in range(members.max() + 1)])
+    return centres, members
+
+
+def cluster_by_class(x: Floats, classes: Ints, count: int, rng: Generator) -> tuple[Floats, Ints]:
+    """As `cluster`, but each centre keeps to one class. Centres are in the order of the classes."""
+    centres: list[Floats] = []
+    members = np.empty(len(x), np.int64)
+    for number, share in enumerate(_shares(np.bincount(classes), count)):
+        found, local = cluster(x[classes == number], share, rng)
+        members[classes == number] = local + len(centres)
+        centres.extend(found)
+    return np.array(centres), members
+
+
+def _shares(sizes: Ints, count: int) -> list[int]:
+    """Deal `count` out evenly, at least one each; what a small class cannot use goes to others."""
+    shares = [0] * len(sizes)
+    for done, number in enumerate(np.argsort(sizes, kind="stable")):
+        shares[number] = int(min(sizes[number], max(1, count // (len(sizes) - done))))
+        count -= shares[number]
+    return shares

@@ -1,0 +1,137 @@
+"""The RBF network: Gaussian units, then a weighted sum."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from enose_trainer.arrays import Floats, Ints
+from enose_trainer.layers import Activation, Dense, Distance, Layer
+from enose_trainer.models.budget import blank_dense, blank_distance, most_units
+from enose_trainer.models.descent import Descent, Reals
+from enose_trainer.models.estimator import Classifier, Estimator, Regressor, radius
+from enose_trainer.models.gaussians import Gaussians, responses
+from enose_trainer.models.least_squares import forward_selection, output_weights
+from enose_trainer.models.losses import LOSSES
+from enose_trainer.models.prototypes import cluster_by_class, some_rows, squared_distances
+from enose_trainer.models.settings import AUTO, COUNT, POSITIVE, UNITS, Allowed, one_of
+
+OLS_CANDIDATES = 1000
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class _RBF(Estimator):
+    units: int = 128
+    centres: Literal["random", "kmeans", "supervised", "ols", "full"] = "kmeans"
+    widths: Literal["auto", "scalar", "vector"] = "auto"
+    spread: float = 0.7
+    decay: float = 0.01
+    rate: float = 0.005
+    epochs: int | Literal["auto"] = "auto"
+    max_bytes: int | None = None
+    random_state: int | None = 0
+
+    allowed: ClassVar[dict[str, Allowed]] = {
+        "units": UNITS,
+        "centres": one_of("random", "kmeans", "supervised", "ols", "full"),
+        "widths": one_of("auto", "scalar", "vector"),
+        "spread": POSITIVE,
+        "decay": POSITIVE,
+        "rate": POSITIVE,
+        "epochs": COUNT | AUTO,
+    }
+
+    def describe(self) -> str:
+        return f"RBF network with {len(self.centres_)} {self.centres} centres"
+
+    def _train(
+        self, x: Floats, targets: Floats, classes: Ints, output: str, rng: Generator
+    ) -> list[Layer]:
+        inputs, outputs = x.shape[1], targets.shape[1]
+        vector = self.widths == "vector" or (self.widths == "auto" and self.centres == "full")
+
+        def outline(units: int) -> list[Layer]:
+            distance = blank_distance(inputs, units, weighted=vector)
+            return [distance, Activation(1, "gaussian"), blank_dense(units, outputs)]
+
+        units = most_units(1, min(self.units, len(x)), self.max_bytes, outline)
+        mean, scale, decay = x.mean(axis=0), radius(x), self.decay / len(x)
+        x = (x - mean) / scale
+        gain = 1 / (2 * self.spread**2)
+        centres = self._place(x, targets, classes, units, gain, rng)
+        gains: Reals = gain * (_shapes(x, centres) if vector else np.ones((len(centres), 1)))
+        hidden = responses(x, centres, gains)
+        matrix, bias = output_weights(hidden, targets, output, decay, rng)
+        if self.centres in ("supervised", "full"):
+            network = Gaussians(inputs, outputs, gains, self.centres == "full", output, decay)
+            weights, self.losses_ = Descent(rate=self.rate, epochs=self.epochs).run(
+                network.gradient, network.join(centres, matrix, bias), x, targets, rng
+            )
+            centres, gains, _, _ = network.split(weights)
+            matrix, bias = output_weights(responses(x, centres, gains), targets, output, decay, rng)
+
+        self.centres_ = (centres * scale + mean).astype(float)
+        gains = gains / scale**2
+        self.widths_ = 1 / np.sqrt(2 * gains)
+        largest = gains.max(axis=1).astype(float)
+        weighting = gains / largest[:, None] if vector else None
+        return [
+            Distance(0, self.centres_, largest, np.zeros(len(centres)), weighting),
+            Activation(1, "gaussian"),
+            Dense(2, matrix.T.astype(float), bias.astype(float)),
+        ]
+
+    def _place(
+        self, x: Floats, targets: Floats, classes: Ints, units: int, gain: float, rng: Generator
+    ) -> Reals:
+        if self.centres == "random":
+            return x[some_rows(len(x), units, rng)]
+        if self.centres == "ols":
+            candidates = x[some_rows(len(x), max(units, OLS_CANDIDATES), rng)]
+            hidden = responses(x, candidates, np.full((len(candidates), 1), gain))
+            return candidates[forward_selection(hidden, targets, units)]
+        one_each = units > classes.max()
+        return cluster_by_class(x, classes if one_each else 0 * classes, units, rng)[0]
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class RBFClassifier(Classifier, _RBF):
+    """An RBF network that names classes. docs/methods.md explains the settings.
+
+    After `fit`, `centres_` is [units, inputs], and `widths_` holds the units' standard deviations:
+    [units, 1], or [units, inputs] with vector widths.
+
+    >>> x = [[-1, -1], [-1, 1], [1, -1], [1, 1]]
+    >>> RBFClassifier().fit(x, [0, 1, 1, 0]).predict(x).tolist()
+    [0, 1, 1, 0]
+    """
+
+    output: str = "sigmoid"
+
+    allowed: ClassVar[dict[str, Allowed]] = _RBF.allowed | {"output": one_of(*LOSSES)}
+
+    def _learn(self, x: Floats, targets: Floats, rng: Generator) -> list[Layer]:
+        return self._train(x, targets, targets.argmax(axis=1), self.output, rng)
+
+
+class RBFRegressor(Regressor, _RBF):
+    """An RBF network with one linear output. Its attributes are those of `RBFClassifier`.
+
+    >>> x = np.linspace(-1, 1, 50)[:, None]
+    >>> RBFRegressor().fit(x, x[:, 0] ** 2).score(x, x[:, 0] ** 2) > 0.95
+    True
+    """
+
+    def _learn(self, x: Floats, targets: Floats, rng: Generator) -> list[Layer]:
+        return self._train(x, targets, np.zeros(len(x), np.int64), "linear", rng)
+
+
+def _shapes(x: Floats, centres: Reals) -> Reals:
+    """Factors for the gains, [units, inputs]: a unit is widest where its own samples vary most."""
+    owned = np.eye(len(centres))[squared_distances(x, centres).argmin(axis=1)].T
+    scatter = owned @ x**2 - 2 * centres * (owned @ x) + owned.sum(axis=1)[:, None] * centres**2
+    typical = np.maximum(scatter.mean(axis=1, keepdims=True), 1e-9)
+    # Half of each variance is the unit's mean one, since a few samples cannot be trusted alone.
+    shapes: Reals = 2 * typical / (np.maximum(scatter, 1e-9) + typical)
+    return shapes
