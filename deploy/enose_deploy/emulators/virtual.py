@@ -1,0 +1,158 @@
+"""The virtual board: MicroPython's unix port behind a serial port, with a folder as its flash."""
+
+import os
+import select
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from enose_deploy.emulators.unix import HEAP_BYTES, find_micropython
+from enose_trainer.errors import EnoseError
+
+FIRST_WITH_RAW_REPL = (1, 27)
+POWER_ON = Path(__file__).parents[1] / "micropython" / "power_on.py"
+ON_ITS_OWN_TERMINAL = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """What stands in for the chips around the virtual board.
+
+    The folders of `modules` go on its `sys.path`. `boot` is MicroPython code that runs at every
+    reset, when the file system is there and before main.py.
+    """
+
+    modules: tuple[Path, ...] = ()
+    boot: str = ""
+
+
+def virtual_folder() -> Path:
+    """The folder that is the board's file system from one command to the next."""
+    named = os.environ.get("ENOSE_VIRTUAL_BOARD")
+    return Path(named).resolve() if named else user_cache_path("enose") / "virtual-board"
+
+
+@contextmanager
+def virtual_board(hardware: Hardware | None = None) -> Iterator[str]:
+    """Power the board on and yield the name of its serial port. Leaving cuts the power."""
+    program = find_micropython(FIRST_WITH_RAW_REPL)
+    import fcntl
+    import tty
+
+    folder = virtual_folder()
+    folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as cleanup:
+        lock = os.open(folder, os.O_RDONLY)
+        cable, port = os.openpty()
+        power_off, switch = os.pipe()
+        for descriptor in (lock, cable, port, power_off, switch):
+            cleanup.callback(os.close, descriptor)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise EnoseError(
+                f"the virtual board in {folder} is in use by another command"
+            ) from None
+        tty.setraw(port)
+        os.set_blocking(cable, False)
+        board = _Board(program, folder, hardware or Hardware(), cable, power_off)
+        thread = threading.Thread(target=board.run, daemon=True)
+        thread.start()
+        cleanup.callback(thread.join)
+        cleanup.callback(os.write, switch, b"0")
+        yield os.ttyname(port)
+
+
+@dataclass(frozen=True)
+class _Board:
+    """Relays bytes between the cable and MicroPython, which has a terminal of its own.
+
+    A soft reset ends the unix port's process, so it is started again here. As on a real board,
+    one from the raw REPL comes back to the raw REPL and skips main.py.
+    """
+
+    program: Path
+    folder: Path
+    hardware: Hardware
+    cable: int
+    power_off: int
+
+    def run(self) -> None:
+        raw = False
+        while True:
+            with self._process(raw) as console:
+                last_words = self._relay(console, raw)
+            if last_words is None:
+                return
+            raw = last_words.endswith(b">OK\r\n")
+
+    @contextmanager
+    def _process(self, raw: bool) -> Iterator[int]:
+        import termios
+        import tty
+
+        console, terminal = os.openpty()
+        os.set_blocking(console, False)
+        tty.setraw(terminal)
+        # Every byte passes as it is, but for Ctrl-C, which interrupts running code.
+        mode = termios.tcgetattr(terminal)
+        mode[tty.LFLAG] |= termios.ISIG | termios.NOFLSH
+        termios.tcsetattr(terminal, termios.TCSANOW, mode)
+        process = subprocess.Popen(
+            [
+                *(sys.executable, "-I", "-S", "-c", ON_ITS_OWN_TERMINAL),
+                *(self.program, "-X", f"heapsize={HEAP_BYTES}", "-i", POWER_ON),
+                *(self.folder, "raw" if raw else "main", self.hardware.boot),
+                *(folder.resolve() for folder in self.hardware.modules),
+            ],
+            stdin=terminal,
+            env={**os.environ, "HOME": os.devnull},  # The REPL would save its history there.
+        )
+        os.close(terminal)
+        try:
+            yield console
+        finally:
+            process.kill()
+            os.close(console)
+            process.wait()
+
+    def _relay(self, console: int, raw: bool) -> bytes | None:
+        """Until a reset, and return the last bytes printed; or until power off, and return None."""
+        inward, outward, last_words = bytearray(), bytearray(), b""
+        # MicroPython throws away what it is sent while it starts.
+        listening = False
+        while True:
+            readers = [self.power_off, *([] if outward else [console])]
+            readers += [self.cable] if listening and not inward else []
+            writers = [end for end, due in ((console, inward), (self.cable, outward)) if due]
+            readable, writable, _ = select.select(readers, writers, [])
+            if self.power_off in readable:
+                return None
+            if console in readable:
+                if not (printed := _read(console)):
+                    return last_words
+                outward += printed
+                last_words = (last_words + printed)[-8:]
+                if not listening and (not raw or last_words.endswith(b">>> ")):
+                    listening = True
+                    inward += b"\x01" if raw else b""
+            if self.cable in readable:
+                inward += _read(self.cable)
+            for end, due in ((console, inward), (self.cable, outward)):
+                if end in writable:
+                    with suppress(OSError):
+                        del due[: os.write(end, due)]
+
+
+def _read(end: int) -> bytes:
+    """Empty when the other end has closed, which Linux reports as an error."""
+    try:
+        return os.read(end, 4096)
+    except OSError:
+        return b""

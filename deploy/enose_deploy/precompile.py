@@ -1,0 +1,76 @@
+"""Compiling the runtime to .mpy files, for boards that can load what mpy-cross emits."""
+
+import re
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+import mpy_cross
+
+from enose_trainer.errors import EnoseError
+
+ARCHITECTURES = (
+    *(None, "x86", "x64", "armv6", "armv6m", "armv7m", "armv7em", "armv7emsp", "armv7emdp"),
+    *("xtensa", "xtensawin", "rv32imc", "rv64imc"),
+)
+"""In the order of MicroPython's own numbers. None is firmware that runs no machine code."""
+
+THUMB_KERNEL = "enose/kernels/thumb.py"
+VIPER_KERNEL = "enose/kernels/viper.py"
+
+
+def architecture_of(mpy: int) -> str | None:
+    """The architecture in a board's `sys.implementation._mpy`, if mpy-cross knows it."""
+    number = (mpy >> 10) & 0xF
+    return ARCHITECTURES[number] if number < len(ARCHITECTURES) else None
+
+
+def can_precompile(mpy: int) -> bool:
+    """Whether a board with this `sys.implementation._mpy` loads our .mpy files."""
+    return (mpy & 0xFF, (mpy >> 8) & 3) == _emitted_version()
+
+
+def runtime_for(sources: Mapping[str, bytes], mpy: int) -> dict[str, bytes]:
+    """The files to send, by path: without kernels of no use there, and precompiled if possible."""
+    architecture = architecture_of(mpy)
+    usable = {name: code for name, code in sources.items() if suits(name, architecture)}
+    if not can_precompile(mpy):
+        return usable
+    return {
+        name.removesuffix(".py") + ".mpy": precompile(code, name, architecture)
+        for name, code in usable.items()
+    }
+
+
+def suits(name: str, architecture: str | None) -> bool:
+    """Whether the module at path `name` can run on `architecture`."""
+    if name == THUMB_KERNEL:
+        return architecture is not None and architecture.startswith(("armv6m", "armv7"))
+    return name != VIPER_KERNEL or architecture is not None
+
+
+def precompile(source: bytes, name: str, architecture: str | None) -> bytes:
+    """The .mpy form of `source`. Tracebacks will call it `name`."""
+    with tempfile.TemporaryDirectory() as scratch:
+        module = Path(scratch, "module.py")
+        module.write_bytes(source)
+        _mpy_cross(*([f"-march={architecture}"] if architecture else []), "-s", name, str(module))
+        return module.with_suffix(".mpy").read_bytes()
+
+
+@cache
+def _emitted_version() -> tuple[int, int]:
+    major, minor = re.findall(r"mpy v(\d+)\.(\d+)", _mpy_cross("--version"))[0]
+    return int(major), int(minor)
+
+
+def _mpy_cross(*arguments: str) -> str:
+    process = mpy_cross.run(
+        *arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8"
+    )
+    printed: str = process.communicate()[0]
+    if process.returncode:
+        raise EnoseError(f"mpy-cross cannot compile the runtime:\n{printed.strip()}")
+    return printed
