@@ -42,7 +42,7 @@ class _BP(Estimator):
     batch: int | Literal["auto", "all"] = "auto"
     epochs: int | Literal["auto"] = "auto"
     goal: float = 0.0
-    decay: float = 0.1
+    decay: float = 0.3
     max_bytes: int | None = None
     random_state: int | None = 0
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from enose_trainer.arrays import Floats, Ints
-from enose_trainer.models.descent import Descent, Reals
+from enose_trainer.models.descent import Reals
 from enose_trainer.models.estimator import radius
 from enose_trainer.models.gaussians import FAR
 from enose_trainer.models.prototypes import cluster_by_class, some_rows, squared_distances
@@ -50,28 +50,22 @@ class Patterns:
         limit = means.min() + errors[means.argmin()].std() / np.sqrt(len(rows))
         return float(spreads[np.argmax(means <= limit)])
 
-    def tuned(
-        self, x: Floats, targets: Floats, spread: float, descent: Descent, rng: Generator
-    ) -> Floats:
-        """The centres, moved to make the one-hot `targets` more probable."""
-
-        def gradient(centres: Reals, x: Reals, targets: Reals) -> tuple[float, Reals]:
-            return self.gradient(centres, x, targets, spread)
-
-        return descent.run(gradient, self.centres, x, targets, rng)[0].astype(float)
-
     def gradient(
         self, centres: Reals, x: Reals, targets: Reals, spread: float
     ) -> tuple[float, Reals]:
-        """The mean cross-entropy of the classes' posteriors, and its gradient by the centres."""
+        """The mean cross-entropy of the classes' posteriors, and its gradient by the centres.
+
+        A row of `targets` holds the sample's weight at its class, and zeros.
+        """
         gain = 1 / (2 * spread**2)
         bias = np.log(self.masses).astype(x.dtype) - gain * (centres**2).sum(axis=1)
         exponents = (2 * gain * centres) @ x.T + bias[:, None]
         kernels = np.exp(np.maximum(exponents - exponents.max(axis=0), -FAR))
         own = kernels * (self.targets.astype(x.dtype) @ targets.T)
         totals, own_totals = kernels.sum(axis=0), own.sum(axis=0)
-        errors = (kernels / totals - own / own_totals) * (2 * gain / len(x))
-        loss = float(np.log(totals / own_totals).mean())
+        weights = targets.sum(axis=1)
+        errors = (kernels / totals - own / own_totals) * (2 * gain / len(x) * weights)
+        loss = float(np.mean(weights * np.log(weights * totals / own_totals)))
         return loss, errors @ x - errors.sum(axis=1)[:, None] * centres
 
 

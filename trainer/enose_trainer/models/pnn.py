@@ -1,6 +1,7 @@
 """The probabilistic neural network: a Parzen density per class."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -10,15 +11,18 @@ from enose_trainer.arrays import Floats, Ints
 from enose_trainer.errors import EnoseError
 from enose_trainer.layers import ClassSum, Dense, Distance, Layer, Softmax, UnitLength
 from enose_trainer.models.budget import blank_dense, blank_distance, most_units
-from enose_trainer.models.descent import Descent
+from enose_trainer.models.descent import Descent, Reals
 from enose_trainer.models.estimator import Classifier, Estimator, Regressor, radius
 from enose_trainer.models.parzen import condense
 from enose_trainer.models.settings import AUTO, COUNT, NATURAL, POSITIVE, Allowed, list_of, one_of
 
+# How far a pattern moves in one step of tuning, in spreads.
+TUNING_RATE = 0.1
+
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class _PNN(Estimator):
-    patterns: int | Literal["all"] = 256
+    patterns: int | Literal["all"] = 128
     spread: float | Literal["auto"] = "auto"
     max_bytes: int | None = None
     random_state: int | None = 0
@@ -46,7 +50,7 @@ class PNNClassifier(Classifier, _PNN):
 
     form: Literal["distance", "dot"] = "distance"
     priors: Literal["equal", "frequency"] | list[float] = "equal"
-    epochs: int = 10
+    epochs: int = 5
 
     allowed: ClassVar[dict[str, Allowed]] = _PNN.allowed | {
         "form": one_of("distance", "dot"),
@@ -74,15 +78,17 @@ class PNNClassifier(Classifier, _PNN):
         x = (x - mean) / scale
         weights = (self._priors(sizes) / sizes)[classes]
         patterns = condense(x, targets, weights, classes, count, rng)
-        spread = (
-            patterns.best_spread(x, targets, rng) if self.spread == "auto" else self.spread / scale
-        )
-        centres = patterns.centres
+        if self.spread == "auto":
+            spread = patterns.best_spread(x, targets, rng)
+        else:
+            spread = self.spread / scale
+        centres: Reals = patterns.centres
         if self.epochs and count < len(x):
-            centres = patterns.tuned(
-                x, targets, spread, Descent(rate=RATE * spread, epochs=self.epochs), rng
-            )
-        self.patterns_, self.spread_ = centres * scale + mean, spread * scale
+            descent = Descent(rate=TUNING_RATE * spread, epochs=self.epochs)
+            gradient = partial(patterns.gradient, spread=spread)
+            weighted = targets * (len(x) * weights[:, None])
+            centres, _ = descent.run(gradient, centres, x, weighted, rng)
+        self.patterns_, self.spread_ = centres.astype(float) * scale + mean, spread * scale
 
         gain, offsets = 1 / (2 * self.spread_**2), -np.log(patterns.masses)
         counts = tuple(np.bincount(patterns.targets.argmax(axis=1)).tolist())
@@ -105,9 +111,6 @@ class PNNClassifier(Classifier, _PNN):
             )
         shares: Floats = priors / priors.sum()
         return shares
-
-
-RATE = 0.1
 
 
 class PNNRegressor(Regressor, _PNN):

@@ -14,7 +14,7 @@ from enose_trainer.models.estimator import Classifier, Estimator, Regressor, rad
 from enose_trainer.models.gaussians import Gaussians, responses
 from enose_trainer.models.least_squares import forward_selection, output_weights
 from enose_trainer.models.losses import LOSSES
-from enose_trainer.models.prototypes import cluster_by_class, some_rows, squared_distances
+from enose_trainer.models.prototypes import cluster, cluster_by_class, some_rows, squared_distances
 from enose_trainer.models.settings import AUTO, COUNT, POSITIVE, UNITS, Allowed, one_of
 
 OLS_CANDIDATES = 1000
@@ -23,10 +23,10 @@ OLS_CANDIDATES = 1000
 @dataclass(eq=False, repr=False, kw_only=True)
 class _RBF(Estimator):
     units: int = 128
-    centres: Literal["random", "kmeans", "supervised", "ols", "full"] = "kmeans"
+    centres: str = "class-kmeans"
     widths: Literal["auto", "scalar", "vector"] = "auto"
-    spread: float = 0.7
-    decay: float = 0.01
+    spread: float = 1.0
+    decay: float = 0.003
     rate: float = 0.005
     epochs: int | Literal["auto"] = "auto"
     max_bytes: int | None = None
@@ -34,7 +34,7 @@ class _RBF(Estimator):
 
     allowed: ClassVar[dict[str, Allowed]] = {
         "units": UNITS,
-        "centres": one_of("random", "kmeans", "supervised", "ols", "full"),
+        "centres": one_of("random", "kmeans", "class-kmeans", "supervised", "ols", "full"),
         "widths": one_of("auto", "scalar", "vector"),
         "spread": POSITIVE,
         "decay": POSITIVE,
@@ -91,8 +91,9 @@ class _RBF(Estimator):
             candidates = x[some_rows(len(x), max(units, OLS_CANDIDATES), rng)]
             hidden = responses(x, candidates, np.full((len(candidates), 1), gain))
             return candidates[forward_selection(hidden, targets, units)]
-        one_each = units > classes.max()
-        return cluster_by_class(x, classes if one_each else 0 * classes, units, rng)[0]
+        if self.centres == "kmeans" or units <= classes.max():
+            return cluster(x, units, rng)[0]
+        return cluster_by_class(x, classes, units, rng)[0]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -107,7 +108,7 @@ class RBFClassifier(Classifier, _RBF):
     [0, 1, 1, 0]
     """
 
-    output: str = "sigmoid"
+    output: str = "softmax"
 
     allowed: ClassVar[dict[str, Allowed]] = _RBF.allowed | {"output": one_of(*LOSSES)}
 
