@@ -22,7 +22,7 @@ BASELINE_S = 5.0
 """Seconds of clean air that an `"auto"` baseline uses, and that an onset is compared with."""
 HOLD_S = 3.0
 EARLIEST_S = 2.0
-LEVEL_SHARE = 32
+LEVEL_SHARE = 33
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,45 @@
+"""`enose teach`"""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from enose_cli.keyboard import enter_key
+from enose_cli.options import Json, Port, Seed
+from enose_cli.output import print_json, print_table, warn
+
+
+def command(
+    label: Annotated[str | None, typer.Argument(help="The odour, known or new.")] = None,
+    sniffs: Annotated[int, typer.Option(min=1, help="How many sniffs to take.")] = 5,
+    show: Annotated[bool, typer.Option("--list", help="List what was taught.")] = False,
+    copy: Annotated[Path | None, typer.Option(help="Copy what was taught to a new file.")] = None,
+    forget: Annotated[str | None, typer.Option(metavar="LABEL", help="Forget one odour.")] = None,
+    forget_all: Annotated[bool, typer.Option("--forget-all", help="Forget every one.")] = False,
+    port: Port = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Teach a flashed board an odour from a few sniffs, with no training on the desktop."""
+    from enose_deploy import teach
+    from enose_trainer.safe_text import printable
+
+    if sum([label is not None, show, copy is not None, forget is not None, forget_all]) != 1:
+        raise typer.BadParameter("give one of a label, --list, --copy, --forget and --forget-all")
+    if label is not None:
+        enter = None if port == "virtual" else enter_key()
+        taught = teach.teach(label, sniffs=sniffs, port=port, seed=seed, enter=enter)
+    elif copy is not None:
+        taught = teach.copy_taught(copy, port)
+    else:
+        taught = teach.list_taught(port) if show else teach.forget(forget, port)
+    if as_json:
+        print_json(asdict(taught))
+        return
+    if taught.counts:
+        print_table(("label", "sniffs"), ((printable(k), n) for k, n in taught.counts.items()))
+    typer.echo(f"The board holds {sum(taught.counts.values())} of {taught.capacity} taught sniffs.")
+    if taught.problem:
+        warn(printable(taught.problem))

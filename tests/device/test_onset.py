@@ -1,0 +1,48 @@
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from enose_trainer.onset import LEVEL_SHARE, find_onset
+from tests.micropython import run_json
+
+
+def board_onset(readings, rate_hz):
+    return run_json(f"""
+        import json
+        from enose.onset import Onset
+        readings = {readings.tolist()}
+        onsets = [Onset({rate_hz}, {LEVEL_SHARE}) for _ in readings[0]]
+        found = None
+        for number, reading in enumerate(readings):
+            if any([onset.feed(value) for onset, value in zip(onsets, reading)]):
+                found = number + 1 - onsets[0].hold
+                break
+        print(json.dumps(found))
+    """)
+
+
+@settings(max_examples=80)
+@given(
+    rate_hz=st.sampled_from([0.1, 0.5, 1, 1.4, 2, 3.3, 10]),
+    level=st.sampled_from([0, 40, 330, -330, 2**30 - 1000]),
+    seed=st.integers(0, 10_000),
+)
+def test_the_board_and_the_desktop_agree_on_random_walks(rate_hz, level, seed):
+    rng = np.random.default_rng(seed)
+    steps = rng.integers(-2, 3, (120, 2)) * np.where(rng.random((120, 2)) < 0.05, 6, 1)
+    readings = level + steps.cumsum(axis=0)
+    assert board_onset(readings, rate_hz) == find_onset(readings.astype(float), rate_hz)
+
+
+def test_they_agree_at_the_very_threshold():
+    for step, expected in ((10, None), (11, 20), (-10, None), (-11, 20)):
+        readings = np.repeat([[330], [330 + step]], 20, axis=0)
+        assert board_onset(readings, 2) == find_onset(readings.astype(float), 2) == expected
+
+
+def test_they_agree_on_real_sniffs(real_data):
+    for file in sorted(real_data.glob("baijiu/*/*.txt")):
+        readings = np.loadtxt(file)[:450, 1:].round()
+        onset = find_onset(readings, 10)
+        assert onset is not None
+        assert board_onset(readings.astype(int), 10) == onset
