@@ -16,6 +16,9 @@ MAX_CLASSES = 255
 MAX_NAME_LENGTH = 200
 """Characters in a label, a group or a channel's name."""
 
+MIN_RATE_HZ = 1e-5
+MAX_RATE_HZ = 1e4
+
 MAX_MAGNITUDE = 1e30
 """A reading must survive the float32 of ONNX."""
 

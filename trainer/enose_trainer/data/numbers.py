@@ -1,0 +1,63 @@
+"""Numbers as loggers and spreadsheets write them."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from math import nan
+
+import numpy as np
+
+from enose_trainer.arrays import Floats
+
+_MISSING = frozenset({"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--"})
+_NUMBER = re.compile(r"[+-]?([.,]?\d+([.,' ]\d+)*[.,]?(e[+-]?\d+)?|nan|inf)", re.ASCII | re.I)
+_GROUPED = {
+    ".": re.compile(r"[+-]?[1-9]\d{0,2}([,' ]\d{3})+(\.\d*)?"),
+    ",": re.compile(r"[+-]?[1-9]\d{0,2}([.' ]\d{3})+(,\d*)?"),
+}
+_AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+def _plain(cell: str) -> str:
+    return cell if cell.isascii() else unicodedata.normalize("NFKC", cell).replace("−", "-")
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in _MISSING
+
+
+def is_number(cell: str) -> bool:
+    """Whether `cell` looks like a number, with either decimal mark."""
+    return _NUMBER.fullmatch(_plain(cell)) is not None
+
+
+def to_number(cell: str, decimal: str = ".") -> float:
+    """The value of `cell`, or NaN."""
+    text = _plain(cell)
+    if _GROUPED[decimal].fullmatch(text):
+        text = re.sub(f"[^-0-9{decimal}]", "", text)
+    try:
+        return nan if "_" in text else float(text.replace(decimal, "."))
+    except ValueError:
+        return nan
+
+
+def to_numbers(cells: Sequence[str], decimal: str) -> Floats:
+    values = {cell: to_number(cell, decimal) for cell in set(cells)}
+    return np.array([values[cell] for cell in cells], dtype=float)
+
+
+def decimal_marks(cells: Sequence[str]) -> set[str]:
+    """The decimal marks that `cells` prove. `1,234` proves none: it may be a thousand."""
+    marks = set()
+    for text in map(_plain, set(cells)):
+        last = text[max(text.rfind("."), text.rfind(","))] if text else ""
+        if last in (".", ",") and last not in marks and is_number(text):
+            proves = not _AMBIGUOUS.fullmatch(text) and text.count(last) == 1
+            marks.update(last if proves else "")
+    return marks
+
+
+def first_ambiguous(cells: Sequence[str]) -> int | None:
+    """The first cell that is like `1,234`."""
+    return next((i for i, c in enumerate(cells) if "," in c and _AMBIGUOUS.fullmatch(c)), None)

@@ -1,0 +1,239 @@
+"""Reading `DATA` from end to end."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from enose_trainer.data.card import NOT_IN_LAYOUT, ROLE_KEYS, Card
+from enose_trainer.data.columns import name_columns
+from enose_trainer.data.files import Source, find_source, natural_order
+from enose_trainer.data.formats import read_file
+from enose_trainer.data.grid import Grid, NoReadingsError, Notes
+from enose_trainer.data.names import fold, time_unit_of
+from enose_trainer.data.roles import Roles, find_roles
+from enose_trainer.data.samples import Run, cut_samples, find_runs, label_of
+from enose_trainer.data.times import find_rate, guess_unit, is_clock_text
+from enose_trainer.dataset import Dataset, Sample, Shape
+from enose_trainer.errors import EnoseError
+from enose_trainer.limits import MAX_CLASSES, MAX_VALUES
+from enose_trainer.progress import track
+
+log = logging.getLogger("enose")
+
+MAY_BE_PROSE = {".txt", ".log", ".json"}
+
+
+def read_data(
+    path: Path | str, groups: Sequence[str] | None = None, layout: Mapping[str, Any] | None = None
+) -> Dataset:
+    """Read a file, a folder or a data card.
+
+    `groups` keeps only those groups. `layout` is a model's: it lets files without a card read as
+    the training data did, and yields to their own card and headers. Bad input raises `EnoseError`.
+    """
+    notes = Notes()
+    source = find_source(Path(path), notes)
+    card = source.card.with_layout(layout or {})
+    where = str(source.card_path or path)
+    matches = _match_paths(source, card, notes)
+    loaded = _load(source, _wanted_files(source, matches, groups), card, notes)
+    files = [file for file, _ in loaded]
+    implied = loaded[0][1].keys
+    card = card.with_hints({key: implied[key] for key in implied if not getattr(card, key)})
+    grids = name_columns([grid for _, grid in loaded], card, notes)
+    roles = find_roles(grids, card, where, notes)
+
+    from_paths = [matches.get(file, {}) for file in files]
+    runs = [find_runs(g, roles, texts, card) for g, texts in zip(grids, from_paths, strict=True)]
+    is_table = _is_table(card, roles, runs)
+    if not matches and "label_column" not in roles.named:
+        runs = _label_by_path(source, files, grids, runs, card, is_table, notes)
+    time_units = [None if is_table else _time_unit(grid, roles, card, notes) for grid in grids]
+    samples, rows = [], 0
+    for grid, grid_runs, unit in zip(grids, runs, time_units, strict=True):
+        for sample in cut_samples(grid, grid_runs, roles, unit, card, notes):
+            if groups is None or sample.group in groups:
+                samples.append(sample)
+                rows += len(sample.readings) * grid.lines_per_row
+    present = [texts.get("group") for texts in matches.values()]
+    _check_groups(where, groups, present + [run.tag[2] for part in runs for run in part])
+    _check_samples(where, samples)
+
+    rate = None if is_table else find_rate(where, samples, card, notes)
+    if rate:
+        samples = [_timed(sample, rate) for sample in samples]
+    shape: Shape = "table" if is_table else "sniffs" if card.baseline_s else "clips"
+    if shape == "clips":
+        notes.assume("The recordings do not start with clean air (card key: baseline_s).")
+    if lost := sum(count for reason, count in notes.skipped.items() if reason != "blank"):
+        log.warning("%s: skipped %d line(s); `enose inspect` says why", path, lost)
+    settled = _settled_keys(card, grids[0], roles, rate, time_units[0], bool(matches))
+    return Dataset(
+        source=str(path),
+        shape=shape,
+        channels=roles.channels,
+        samples=tuple(samples),
+        rate_hz=rate,
+        baseline_s=None if is_table else card.baseline_s,
+        window_s=None if is_table else card.window_s,
+        amount_unit=settled.get("amount_unit", ""),
+        rows=rows,
+        skipped=dict(notes.skipped),
+        assumptions=tuple(notes.assumptions),
+        layout=settled,
+        rig=card.rig,
+    )
+
+
+def _match_paths(source: Source, card: Card, notes: Notes) -> dict[Path, dict[str, str]]:
+    """What `name_pattern` finds in each path. A model's pattern counts only if it fits them all."""
+    if card.name_pattern is None:
+        return {}
+    matches = {}
+    for file in source.files:
+        found = source.match(card.name_pattern, file)
+        if found is None and card.states("name_pattern"):
+            raise EnoseError(
+                f"{source.card_path}: key 'name_pattern' does not match {source.relative(file)}"
+            )
+        if found is None:
+            return {}
+        matches[file] = found
+    if not card.states("name_pattern"):
+        notes.assume("The files are named like the training data (card key: name_pattern).")
+    return matches
+
+
+def _wanted_files(
+    source: Source, matches: dict[Path, dict[str, str]], groups: Sequence[str] | None
+) -> list[Path]:
+    """The files, without those whose path shows that they are in an unwanted group."""
+    named = {file: texts["group"] for file, texts in matches.items() if "group" in texts}
+    wanted = [f for f in source.files if groups is None or f not in named or named[f] in groups]
+    return wanted or source.files[:1]
+
+
+def _load(source: Source, files: list[Path], card: Card, notes: Notes) -> list[tuple[Path, Grid]]:
+    loaded, values = [], 0
+    passed_over: list[NoReadingsError] = []
+    for file in track(files, "Reading"):
+        try:
+            grids = read_file(file, card, notes)
+        except NoReadingsError as error:
+            if card.files or file.suffix.lower() not in MAY_BE_PROSE:
+                raise
+            passed_over.append(error)
+            continue
+        loaded += [(file, grid) for grid in grids]
+        values += sum(len(grid.lines) * len(grid.columns) for grid in grids)
+        if values > MAX_VALUES:
+            raise EnoseError(f"{source.root}: has more than the limit of {MAX_VALUES:,} values")
+    if not loaded:
+        raise passed_over[0]
+    for reason in passed_over:
+        log.warning("Left out %s", reason)
+        notes.assume(f"Left out {reason}.")
+    return loaded
+
+
+def _is_table(card: Card, roles: Roles, runs: list[list[Run]]) -> bool:
+    if card.features_per_sensor:
+        return True
+    if card.rate_hz or card.baseline_s or card.window_s:
+        return False
+    if "time_column" in roles.named:
+        # A table may be dated, but the label of a log does not change on almost every line.
+        lengths = [run.stop - run.start for part in runs for run in part]
+        return max(lengths) < 10 and np.median(lengths).item() == 1
+    amounts_vary = any(len({run.tag[1] for run in part}) > 1 for part in runs)
+    return "label_column" in roles.named or amounts_vary
+
+
+def _label_by_path(
+    source: Source,
+    files: list[Path],
+    grids: list[Grid],
+    runs: list[list[Run]],
+    card: Card,
+    is_table: bool,
+    notes: Notes,
+) -> list[list[Run]]:
+    """Label `runs` by sheet, sub-folder or file name, unless these are plainly mere names."""
+    folders = [grid.label or source.folder_label(f) for f, grid in zip(files, grids, strict=True)]
+    labels = [folder or f.name.partition(".")[0] for f, folder in zip(files, folders, strict=True)]
+    amounts = {(label, run.tag[1]) for label, part in zip(labels, runs, strict=True) for run in part}
+    has_amounts = any(amount is not None for _, amount in amounts)
+    tells_apart = 1 < len(set(labels)) < len(amounts)
+    if (has_amounts and not tells_apart) or (is_table and card.label_column and not any(folders)):
+        return runs
+    origin = "its sheet or sub-folder" if any(folders) else "its name up to the first dot"
+    notes.assume(f"A file's label is {origin} (card keys: name_pattern, label_column).")
+    labelled = []
+    for text, grid, part in zip(labels, grids, runs, strict=True):
+        label = label_of(text, grid.file, card)
+        labelled.append([replace(run, tag=(label, *run.tag[1:])) for run in part])
+    return labelled
+
+
+def _time_unit(grid: Grid, roles: Roles, card: Card, notes: Notes) -> str:
+    column = grid.by_name.get(fold(roles.named.get("time_column", "")))
+    if column is None or is_clock_text(column):
+        return "s"
+    unit = guess_unit(column, card)
+    if not card.states("time_unit") and not time_unit_of(column.name):
+        notes.assume(f"Column {column.name!r} counts in {unit} (card key: time_unit).")
+    return unit
+
+
+def _check_groups(where: str, groups: Sequence[str] | None, present: list[str | None]) -> None:
+    known = sorted({group for group in present if group is not None}, key=natural_order)
+    for group in () if groups is None else groups or ("",):
+        if group not in known:
+            found = f"its groups are {', '.join(known[:40])}" if known else "it has no groups"
+            raise EnoseError(f"{where}: no group is called {group!r}; {found}")
+
+
+def _check_samples(where: str, samples: list[Sample]) -> None:
+    if not samples:
+        raise EnoseError(f"{where}: no line of readings is left")
+    labels = {sample.label for sample in samples} - {None}
+    # Recordings to predict may each have a name of their own, and so a label.
+    if len(labels) > MAX_CLASSES and any(sample.line is not None for sample in samples):
+        raise EnoseError(
+            f"{where}: has {len(labels)} labels, and the limit is {MAX_CLASSES}; "
+            "if they are amounts, name their column with amount_column in a card"
+        )
+
+
+def _timed(sample: Sample, rate: float) -> Sample:
+    if sample.time_s is not None:
+        return sample
+    return replace(sample, time_s=np.arange(len(sample.readings)) / rate)
+
+
+def _settled_keys(
+    card: Card, grid: Grid, roles: Roles, rate: float | None, time_unit: str | None, matched: bool
+) -> dict[str, Any]:
+    """The card with every guess written out, less what holds for these files alone."""
+    sensors: dict[str, list[str]] = {}
+    for channel in roles.channels:
+        if channel.role == "sensor":
+            sensors.setdefault(channel.sensor, []).append(channel.name)
+    amounts = grid.by_name.get(fold(roles.named.get("amount_column", "")))
+    keys = dict(card) | dict.fromkeys(ROLE_KEYS) | roles.named
+    keys |= {
+        "name_pattern": card.name_pattern if matched else None,
+        "columns": [column.name for column in grid.columns],
+        "time_unit": time_unit if "time_column" in roles.named else None,
+        "environment": [c.name for c in roles.channels if c.role == "environment"],
+        "ignore": roles.ignored,
+        "rate_hz": rate,
+        "features_per_sensor": None if rate else card.features_per_sensor or 1,
+        "amount_unit": card.amount_unit or (amounts.unit if amounts else ""),
+        "sensors": sensors,
+    }
+    return {key: value for key, value in keys.items() if value and key not in NOT_IN_LAYOUT}
