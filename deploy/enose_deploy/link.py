@@ -75,7 +75,10 @@ class Board:
     def start(self, code: str) -> None:
         """Start `code`, and return as soon as it is running."""
         with self._talking():
+            # The unix port ignores Ctrl-C in code that came by raw paste.
+            paste, self._transport.use_raw_paste = self._transport.use_raw_paste, False
             self._transport.exec_raw_no_follow(f"print()\n{code}")
+            self._transport.use_raw_paste = paste
             self._expect(b"\n")
 
     def read_line(self, timeout_s: float) -> str | None:
@@ -123,7 +126,7 @@ class Board:
         """Reach the raw REPL's prompt.
 
         The first Ctrl-C comes alone, so that the program can switch its heaters off. Later ones
-        come in bursts, which get out of a loop that catches every exception.
+        come in bursts, so that one may land outside the `try` of a loop that catches everything.
         """
         deadline = time.monotonic() + STOP_TIMEOUT_S
         presses = 1

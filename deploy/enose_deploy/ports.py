@@ -14,7 +14,7 @@ VIRTUAL = "virtual"
 
 def find_port() -> str:
     """The one USB serial port."""
-    ports = sorted(port.device for port in comports() if port.vid is not None)
+    ports = sorted(str(port.device) for port in comports() if port.vid is not None)
     if not ports:
         raise EnoseError(
             "no board found: plug one in with a USB cable that carries data, "

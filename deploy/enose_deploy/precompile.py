@@ -18,7 +18,7 @@ ARCHITECTURES = (
 """In the order of MicroPython's own numbers. None is firmware that runs no machine code."""
 
 THUMB_KERNEL = "enose/kernels/thumb.py"
-VIPER_KERNEL = "enose/kernels/viper.py"
+VIPER_KERNELS = ("enose/kernels/viper.py", "enose/kernels/light.py")
 
 
 def architecture_of(mpy: int) -> str | None:
@@ -30,6 +30,14 @@ def architecture_of(mpy: int) -> str | None:
 def can_precompile(mpy: int) -> bool:
     """Whether a board with this `sys.implementation._mpy` loads our .mpy files."""
     return (mpy & 0xFF, (mpy >> 8) & 3) == _emitted_version()
+
+
+def read_runtime(folder: Path) -> dict[str, bytes]:
+    """The sources in a copy of the device package, by their paths on a board."""
+    return {
+        f"enose/{path.relative_to(folder).as_posix()}": path.read_bytes()
+        for path in sorted(folder.rglob("*.py"))
+    }
 
 
 def runtime_for(sources: Mapping[str, bytes], mpy: int) -> dict[str, bytes]:
@@ -48,7 +56,7 @@ def suits(name: str, architecture: str | None) -> bool:
     """Whether the module at path `name` can run on `architecture`."""
     if name == THUMB_KERNEL:
         return architecture is not None and architecture.startswith(("armv6m", "armv7"))
-    return name != VIPER_KERNEL or architecture is not None
+    return name not in VIPER_KERNELS or architecture is not None
 
 
 def precompile(source: bytes, name: str, architecture: str | None) -> bytes:

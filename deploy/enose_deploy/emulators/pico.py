@@ -6,6 +6,7 @@ not model the stalls of the flash cache.
 
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from textwrap import indent
 from typing import Protocol
@@ -29,7 +30,8 @@ CYCLE_MASK = (1 << 30) - 1
 SPARE_FLASH = 8 << 20
 """rp2040py maps 16 MB of flash and the firmware uses the first 2 MB, so files can wait here."""
 
-BOOT_CPU_S = 60
+BOOT_LOADER_BYTES = 256
+BOOT_CPU_S = 30
 RAW_PROMPT = b"raw REPL; CTRL-B to exit\r\n>"
 
 
@@ -57,10 +59,10 @@ class Pico:
 
         self.mcu.logger = ConsoleLogger(LogLevel.ERROR)
         self.mcu.load_bootrom(BOOTROM_B1)
-        try:
+        with suppress(ValueError):
             load_uf2(firmware, self.mcu)
-        except ValueError as error:
-            raise EnoseError(f"{firmware}: not a .uf2 firmware file") from error
+        if len(set(self.mcu.flash[:BOOT_LOADER_BYTES])) == 1:
+            raise EnoseError(f"{firmware}: not a .uf2 file with firmware for the Pico")
         self.mcu.peripherals[CYCLE_COUNTER >> 12] = _CycleCounter(self.mcu, "CYCLES")
         self.mcu.watchdog.on_watchdog_trigger = self._restart
         self._wire_usb()
@@ -100,12 +102,16 @@ class Pico:
     def put(self, files: Mapping[str, bytes]) -> None:
         """Write files by their paths on the board, without sending them over USB."""
         folders = sorted({str(up) for name in files for up in PurePosixPath(name).parents[:-1]})
-        places, offset = [], SPARE_FLASH
-        for name, content in files.items():
-            self.mcu.flash[offset : offset + len(content)] = content
-            places.append((name, FLASH_START_ADDRESS + offset, len(content)))
-            offset += len(content)
-        self.run(_PUT.format(folders=folders, places=places))
+        address = self.share(b"".join(files.values()))
+        sizes = [(name, len(content)) for name, content in files.items()]
+        self.run(_PUT.format(folders=folders, address=address, sizes=sizes))
+
+    def share(self, content: bytes) -> int:
+        """An address at which the board can read `content`, until the next `share` or `put`."""
+        if len(content) > len(self.mcu.flash) - SPARE_FLASH:
+            raise EnoseError(f"{len(content):,} bytes are too many for the emulated Pico")
+        self.mcu.flash[SPARE_FLASH : SPARE_FLASH + len(content)] = content
+        return FLASH_START_ADDRESS + SPARE_FLASH
 
     def cycles(self, statement: str) -> int:
         """The cycles that `statement` takes inside a function, with interrupts off."""
@@ -194,17 +200,18 @@ class _CycleCounter(BasePeripheral):
 
 
 _PUT = """\
-def _put(folders, places):
+def _put(folders, address, sizes):
  import os, uctypes
  for folder in folders:
   try: os.stat(folder)
   except OSError: os.mkdir(folder)
- for name, address, size in places:
+ for name, size in sizes:
   with open(name, 'wb') as file:
    for start in range(0, size, 4096):
     # The flash cannot be read while it is written, so each piece is copied to RAM first.
     file.write(uctypes.bytes_at(address + start, min(4096, size - start)))
-_put({folders!r}, {places!r})
+  address += size
+_put({folders!r}, {address}, {sizes!r})
 del _put
 """
 

@@ -2,12 +2,14 @@
 
 import os
 import sys
+from time import sleep_ms
 
 import vfs
 
+BOOT_MS = 100  # As on a real board, a Ctrl-C this early keeps main.py from starting.
+
 
 def power_on(folder: str, mode: str, boot: str, *modules: str) -> None:
-    print("MPY: soft reboot\r")
     vfs.umount("/")
     vfs.mount(vfs.VfsPosix(folder), "/")
     os.chdir("/")
@@ -16,6 +18,9 @@ def power_on(folder: str, mode: str, boot: str, *modules: str) -> None:
         vfs.mount(vfs.VfsPosix(source), f"/rom{number}", readonly=True)
         sys.path.append(f"/rom{number}")
     exec(boot, {})
+    print("MPY: soft reboot\r")
+    if mode == "main":
+        sleep_ms(BOOT_MS)
     for name in ("boot.py", "main.py") if mode == "main" else ("boot.py",):
         if name in os.listdir():
             with open(name) as file:

@@ -1,0 +1,68 @@
+"""`enose emulate`"""
+
+from dataclasses import asdict
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from enose_cli.options import Bundle, Data, Groups, Json, names
+from enose_cli.output import print_json, print_table
+from enose_trainer.errors import EnoseError
+
+
+class Emulator(StrEnum):
+    UNIX = "unix"
+    PICO = "pico"
+
+
+def command(
+    folder: Bundle,
+    data: Data,
+    board: Annotated[
+        Emulator, typer.Option(help="unix is quick; pico runs the real firmware and counts cycles.")
+    ] = Emulator.UNIX,
+    limit: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Run only the first N samples.")
+    ] = None,
+    kernel: Annotated[
+        str | None,
+        typer.Option(help="thumb, viper or portable. By default all on unix, the fastest on pico."),
+    ] = None,
+    firmware: Annotated[
+        str | None, typer.Option(help="For pico: a MicroPython version, or a .uf2 file.")
+    ] = None,
+    groups: Groups = None,
+    json: Json = False,
+) -> None:
+    """Run an exported model in real MicroPython, and compare it with the integer reference."""
+    from enose_deploy.emulate import emulate
+    from enose_export.bundle import load_bundle
+    from enose_trainer.data import read_data
+    from enose_trainer.safe_text import printable
+
+    bundle = load_bundle(folder)
+    dataset = read_data(data, names(groups), bundle.nose.layout)
+    result = emulate(
+        bundle, dataset, board=board.value, limit=limit, kernel=kernel, firmware=firmware
+    )
+    if json:
+        print_json(asdict(result))
+    else:
+        figures = (
+            ("samples", result.samples, ","),
+            ("mismatches with the integer reference", result.mismatches, ","),
+            ("agreement with the float model", result.agreement, ".1%"),
+            ("accuracy on this data", result.accuracy, ".1%"),
+            ("heap held, in bytes", result.heap_bytes, ","),
+            ("cycles for a verdict", result.cycles, ","),
+        )
+        print_table(
+            (f"MicroPython {result.version} on {result.board}", ", ".join(result.kernels)),
+            ((name, format(value, form)) for name, value, form in figures if value is not None),
+        )
+    if result.first_mismatch:
+        raise EnoseError(
+            f"{result.mismatches} of {result.samples} samples differ from the integer reference. "
+            f"The first is {printable(result.first_mismatch)}"
+        )
