@@ -1,0 +1,115 @@
+"""From raw readings to scaled features in ONNX: `cut_windows`, `find_onset` and `FrontEnd`."""
+
+import numpy as np
+from onnx import TensorProto
+
+from enose_export.onnx_graph import Graph, Operand
+from enose_trainer.frontend import FEATURE_LIMIT, FrontEnd, Timing
+from enose_trainer.onset import LEVEL_SHARE, onset_spans
+from enose_trainer.windows import SHORTEST_SHARE
+
+
+def add_windows(graph: Graph, frontend: FrontEnd, readings: str) -> str:
+    """Cut the graph's input into [samples × windows of each, time, channels], as doubles."""
+    add, timing = graph.add, frontend.timing
+    if timing.shape == "sniffs":
+        onset = _add_onset(graph, frontend, readings) if timing.find_onset else None
+        readings = _cut_sniffs(graph, timing, readings, onset)
+    elif timing.shape == "clips":
+        readings = _cut_clips(graph, timing, readings)
+    windows = add("Reshape", readings, [-1, timing.readings, len(frontend.channels)])
+    return add("Cast", windows, to=TensorProto.DOUBLE)
+
+
+def add_features(graph: Graph, frontend: FrontEnd, windows: str) -> str:
+    """What the network takes: [windows, features]."""
+    add, timing = graph.add, frontend.timing
+    ratio = add("Div", windows, frontend.knee)
+    logged = add("Mul", add("Sign", ratio), add("Log", add("Add", add("Abs", ratio), 1.0)))
+    transformed = add("Where", frontend.logarithmic, logged, ratio)
+    steps = [
+        add("ReduceMean", add("Slice", transformed, [start], [stop], [1]), axes=[1], keepdims=0)
+        for start, stop in timing.steps
+    ]
+    if timing.baseline_readings:
+        baseline = add("Mul", steps[0], frontend.relative.astype(float))
+        steps = [add("Sub", level, baseline) for level in steps[1:]]
+    scaled = add("Div", add("Sub", add("Concat", *steps, axis=1), frontend.mean), frontend.spread)
+    return add("Clip", scaled, -FEATURE_LIMIT, FEATURE_LIMIT)
+
+
+def _cut_clips(graph: Graph, timing: Timing, readings: str) -> str:
+    """Keep as many whole windows as there are."""
+    add = graph.add
+    length = graph.length(readings, 1)
+    count = add("Max", add("Div", length, timing.readings), 1)
+    places = add("Range", 0, add("Mul", count, timing.readings), 1)
+    return add("Gather", readings, _within(graph, timing, places, length, length), axis=1)
+
+
+def _cut_sniffs(graph: Graph, timing: Timing, readings: str, onset: str | None) -> str:
+    """Keep the leading window, or the one around each `onset` [samples, 1]."""
+    add, baseline = graph.add, timing.baseline_readings
+    length = graph.length(readings, 1)
+    if onset is None:
+        places = _within(
+            graph, timing, np.arange(timing.readings), add("Sub", length, baseline), length
+        )
+        return add("Gather", readings, places, axis=1)
+    # Clean air that is shorter than the baseline is repeated.
+    clean = add("Min", onset, baseline)
+    before = add("Add", add("Sub", onset, clean), add("Mod", np.arange(baseline), clean))
+    after = add("Add", onset, np.arange(timing.readings - baseline))
+    places = _within(
+        graph, timing, add("Concat", before, after, axis=1), add("Sub", length, onset), length
+    )
+    return add("GatherND", readings, add("Unsqueeze", places, [2]), batch_dims=1)
+
+
+def _within(graph: Graph, timing: Timing, places: Operand, exposed: str, length: str) -> str:
+    """Point `places` past the end at the last reading, or fail if too few were `exposed`.
+
+    ONNX has no assertion. An index out of bounds is an error, and runtimes quote the node's name.
+    """
+    add = graph.add
+    wanted = timing.readings - timing.baseline_readings
+    fewest = wanted - int((1 - SHORTEST_SHARE) * wanted)
+    too_short = add("Cast", add("Less", exposed, fewest), to=TensorProto.INT64)
+    message = f"the recording is too short: the model needs {timing.readings} readings"
+    if timing.find_onset:
+        message = f"the recording is too short: the model needs {wanted} readings from the onset"
+    zero = add("Gather", [0], too_short, name=message)
+    return add("Min", add("Add", places, zero), add("Sub", length, 1))
+
+
+def _add_onset(graph: Graph, frontend: FrontEnd, readings: str) -> str:
+    """Each sniff's onset [samples, 1], or the end of the leading baseline if it has none."""
+    add, timing = graph.add, frontend.timing
+    assert timing.rate_hz is not None
+    spans = onset_spans(timing.rate_hz)
+    gas = add("Gather", readings, np.flatnonzero(frontend.relative), axis=2)
+    # A fall is a rise of the negated channel. Pooling wants [samples, channels, time].
+    x = add("Transpose", add("Concat", gas, add("Neg", gas), axis=2), perm=[0, 2, 1])
+    negated = add("Neg", x)
+
+    def trailing_max(values: str, size: int) -> str:
+        pooled = add("MaxPool", values, kernel_shape=[size], pads=[size - 1, 0])
+        return add("Cast", pooled, to=TensorProto.DOUBLE)
+
+    def trailing_min(size: int) -> str:
+        return add("Neg", trailing_max(negated, size))
+
+    # Place t in time stands for the onset that reading t confirms.
+    onsets = add("Sub", add("Range", 0, graph.length(readings, 1), 1), spans.hold - 1)
+    before = add("Max", add("Sub", onsets, 1), 0)
+    high = add("Gather", trailing_max(x, spans.past), before, axis=2)
+    low = add("Gather", trailing_min(spans.past), before, axis=2)
+    beyond = add("Sub", add("Sub", trailing_min(2), high), add("Sub", high, low))
+    far_enough = add("Greater", beyond, add("Div", add("Abs", high), float(LEVEL_SHARE)))
+    stays_out = add("Greater", trailing_min(spans.hold), high)
+    rises = add(
+        "And", add("And", far_enough, stays_out), add("Greater", onsets, spans.earliest - 1)
+    )
+    any_channel = add("ReduceMax", add("Cast", rises, to=TensorProto.FLOAT), axes=[1], keepdims=0)
+    first = add("Gather", onsets, add("ArgMax", any_channel, axis=1))
+    return add("Where", add("Less", first, spans.earliest), timing.baseline_readings, first)

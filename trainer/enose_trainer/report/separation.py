@@ -1,0 +1,89 @@
+"""Whether the classes stand apart: by straight boundaries, and as clusters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from sklearn.metrics import adjusted_rand_score
+
+from enose_trainer.arrays import Floats
+from enose_trainer.projection import class_statistics, fit_projection
+from enose_trainer.report.matrix import Matrix, count_matrix, worst_places
+from enose_trainer.report.survey import Survey
+from enose_trainer.splits import Split, split_rows
+
+
+@dataclass(frozen=True, eq=False)
+class Separability:
+    """Held-out balanced `accuracy` [classes, classes] for each pair; NaN where it is untested."""
+
+    names: tuple[str, ...]
+    accuracy: Floats
+    split: Split
+
+    @property
+    def hardest(self) -> tuple[str, str, float]:
+        first, second = np.unravel_index(np.nanargmin(self.accuracy), self.accuracy.shape)
+        return self.names[first], self.names[second], float(self.accuracy[first, second])
+
+    @property
+    def matrix(self) -> Matrix:
+        shown = worst_places(np.nansum(1 - self.accuracy, axis=1))
+        names, accuracy = [self.names[place] for place in shown], self.accuracy[shown][:, shown]
+        return Matrix(names, names, accuracy, np.clip(2 * (1 - accuracy), 0, 1), len(self.names))
+
+
+@dataclass(frozen=True)
+class ClusterMatch:
+    """Clusters against classes, and their adjusted Rand index with the classes and the groups."""
+
+    matrix: Matrix
+    with_classes: float
+    with_groups: float | None
+
+
+def separability(survey: Survey) -> Separability | None:
+    """Test a linear discriminant on every pair of classes; None if no pair can be held out.
+
+    One discriminant for each fold serves all pairs, so hundreds of classes cost little more.
+    """
+    if survey.classes.basis == "cluster":
+        return None
+    classes, count = survey.classes.numbers, len(survey.classes.names)
+    split = split_rows(survey.study, survey.study.rows, seed=0)
+    wins, trials = np.zeros((2, count, count))
+    for train, test in split.pairs:
+        present, numbers = np.unique(classes[train], return_inverse=True)
+        if len(present) < 2:
+            continue
+        statistics = class_statistics(survey.points[train], numbers)
+        projection = fit_projection("lda", statistics)
+        distances = cdist(survey.points[test] @ projection, statistics.means @ projection)
+        for own, number in enumerate(present):
+            members = distances[classes[test] == number]
+            wins[number, present] += (1 + np.sign(members - members[:, [own]])).sum(axis=0) / 2
+            trials[number, present] += len(members)
+    recall = wins / np.where(trials > 0, trials, np.nan)
+    np.fill_diagonal(recall, np.nan)
+    accuracy = (recall + recall.T) / 2
+    return None if np.isnan(accuracy).all() else Separability(survey.classes.names, accuracy, split)
+
+
+def cluster_match(survey: Survey) -> ClusterMatch | None:
+    """Set the clusters against the classes or, without any, the groups; None without either."""
+    clusters, groups = survey.clusters, survey.groups
+    against = groups if survey.classes is clusters else survey.classes
+    if against is None:
+        return None
+    counts = np.zeros((len(against.names), len(clusters.names)))
+    np.add.at(counts, (against.numbers, clusters.numbers), 1)
+    counts = counts[against.drawn]
+    # Ordering the clusters by their commonest class brings a good match onto the diagonal.
+    columns = sorted(worst_places(counts.sum(axis=0)), key=lambda c: counts[:, c].argmax())
+    rows = [against.names[number] for number in against.drawn]
+    names = [str(column + 1) for column in columns]
+    return ClusterMatch(
+        count_matrix(rows, names, counts[:, columns], len(against.names)),
+        adjusted_rand_score(against.numbers, clusters.numbers),
+        None if groups is None else adjusted_rand_score(groups.numbers, clusters.numbers),
+    )
