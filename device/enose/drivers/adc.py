@@ -1,0 +1,37 @@
+"""The board's own ADC. An input is a GPIO number."""
+
+from machine import ADC, Pin
+
+from enose.drivers.arithmetic import scale
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from enose.drivers import Settings
+
+_SAMPLES = 16  # averaged, because these ADCs are noisy in their last few bits
+
+
+class Converter:
+    def __init__(self, settings: "Settings", bus: None) -> None:
+        self._reference_uv = settings["reference_uv"]
+        self._adcs: "dict[int, Any]" = {}
+        self._calibrated = hasattr(ADC, "read_uv")
+
+    def microvolts(self, pin: int) -> int:
+        adc = self._adcs.get(pin) or self._open(pin)
+        total = 0
+        for _ in range(_SAMPLES):
+            total += adc.read_uv() if self._calibrated else adc.read_u16()
+        if self._calibrated:
+            return total // _SAMPLES
+        return scale(total, self._reference_uv, _SAMPLES << 16)
+
+    def _open(self, pin: int) -> "Any":
+        # Given a bare channel number, a Pico would leave the pin's pull-down on.
+        adc: "Any" = ADC(Pin(pin))
+        if hasattr(adc, "ATTN_11DB"):
+            adc.init(atten=adc.ATTN_11DB)  # the widest range of an ESP32
+        self._adcs[pin] = adc
+        return adc

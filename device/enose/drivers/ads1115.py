@@ -1,0 +1,63 @@
+"""Texas Instruments' ADS1115: four inputs of 16 bits, on I2C."""
+
+from time import sleep_us
+
+from micropython import const
+
+from enose.drivers import BAD_REPLY, TIMED_OUT, SensorError
+from enose.drivers.arithmetic import scale
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from machine import I2C
+
+    from enose.drivers import Settings
+
+_RESULT = const(0)
+_CONFIG = const(1)
+
+# The config register's high byte. Its top bit is written to start, and reads as 1 when idle.
+_START = const(0x80)
+_IDLE = const(0x80)
+_AGAINST_GROUND = const(0x40)
+_SINGLE_SHOT = const(0x01)  # in continuous mode, nothing tells one input's result from the next
+_FULL_SCALES_UV = (6_144_000, 4_096_000, 2_048_000, 1_024_000, 512_000, 256_000)
+# Its low byte.
+_SAMPLES_PER_S = (8, 16, 32, 64, 128, 250, 475, 860)
+_NO_COMPARATOR = const(0x03)
+
+
+class Converter:
+    def __init__(self, settings: "Settings", bus: "I2C") -> None:
+        self._bus = bus
+        self._address = settings["address"]
+        self._full_scale_uv = settings["reference_uv"]
+        gain = _FULL_SCALES_UV.index(self._full_scale_uv)
+        self._high = _START | _AGAINST_GROUND | gain << 1 | _SINGLE_SHOT
+        self._low = _SAMPLES_PER_S.index(settings["samples_per_s"]) << 5 | _NO_COMPARATOR
+        self._conversion_us = 1_100_000 // settings["samples_per_s"]  # its clock may be 10% slow
+        self._word = bytearray(2)
+
+    def microvolts(self, position: int) -> int:
+        word = self._word
+        # A busy chip ignores a start, and would then pass off another input's result as this one.
+        self._wait_until_idle()
+        high = self._high | position << 4
+        word[0], word[1] = high, self._low
+        self._bus.writeto_mem(self._address, _CONFIG, word)
+        sleep_us(self._conversion_us)
+        self._wait_until_idle()
+        if word[0] != high or word[1] != self._low:
+            raise SensorError(BAD_REPLY)  # it has lost power, or is some other chip
+        self._bus.readfrom_mem_into(self._address, _RESULT, word)
+        code = word[0] << 8 | word[1]
+        return scale(code - 0x10000 if code & 0x8000 else code, self._full_scale_uv, 0x8000)
+
+    def _wait_until_idle(self) -> None:
+        """Leaves the config register in the buffer."""
+        for _ in range(6):
+            self._bus.readfrom_mem_into(self._address, _CONFIG, self._word)
+            if self._word[0] & _IDLE:
+                return
+            sleep_us(self._conversion_us >> 2)
+        raise SensorError(TIMED_OUT)

@@ -1,0 +1,107 @@
+"""What Bosch's BME680 and BME688 do alike in every mode: registers, set-up and data fields.
+
+A driver's values are the ohms at each heater step, then temperature, humidity and pressure.
+A write is a series of pairs of a register and its value.
+"""
+
+from micropython import const
+
+from enose.drivers import BAD_REPLY, HEATER_UNSTABLE, SATURATED, WRONG_CHIP, SensorError
+from enose.drivers.bme68x_calibration import Calibration
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from machine import I2C
+
+    from enose.drivers import Settings, Values
+
+HEATER_CODES = const(0x5A)
+HEATER_TIMES = const(0x64)
+GAS_CONTROL = const(0x71)
+HUMIDITY_CONTROL = const(0x72)
+MEASURE_CONTROL = const(0x74)
+_FIELDS = const(0x1D)
+_CHIP_ID = const(0xD0)
+_VARIANT = const(0xF0)
+_CALIBRATION = ((0x8A, 23), (0xE1, 14), (0x00, 5))
+_RESET = b"\xe0\xb6"
+RESET_MS = const(10)
+
+FIELD_BYTES = const(17)
+NEW_DATA = const(0x80)  # in a field's first byte, above the heater step
+STEP_MASK = const(0x0F)
+_GAS_VALID = const(0x20)
+_HEATER_STABLE = const(0x10)
+_NO_STANDBY = const(0x80)
+
+_FINE_RANGE = (-60 * 5120, 125 * 5120)  # well beyond the -40 to 85 C at which the chip works
+
+
+def time_code(units: int) -> int:
+    """A heating time as six bits, under two that multiply them by 1, 4, 16 or 64."""
+    factor = 0
+    while units > 0x3F:
+        units >>= 2
+        factor += 1
+    return factor << 6 | units
+
+
+class Bme68x:
+    def __init__(self, settings: "Settings", bus: "I2C") -> None:
+        self._bus = bus
+        self._address = settings["address"]
+        self._is_bme688 = settings["part"] == "bme688"
+        # The two parts start a gas measurement by different bits, and keep it in different places.
+        self.run_gas = _NO_STANDBY | (0x20 if self._is_bme688 else 0x10)
+        self._gas_place = 15 if self._is_bme688 else 13
+
+    def write(self, pairs: bytes) -> None:
+        self._bus.writeto(self._address, pairs)
+
+    def reset(self) -> None:
+        """Put the chip to sleep with its heater off. It needs RESET_MS."""
+        self.write(_RESET)
+
+    def identify(self) -> Calibration:
+        """Check that this is the part that the rig names, and read its constants."""
+        if self._read(_CHIP_ID, 1) != b"\x61" or self._read(_VARIANT, 1)[0] != self._is_bme688:
+            raise SensorError(WRONG_CHIP)
+        self._calibration = Calibration(*(self._read(start, size) for start, size in _CALIBRATION))
+        return self._calibration
+
+    def read_fields(self, fields: bytearray) -> None:
+        self._bus.readfrom_mem_into(self._address, _FIELDS, fields)
+
+    def has_gas(self, fields: bytearray, start: int) -> bool:
+        """Whether the field at `start` holds a real gas measurement, and not a dummy."""
+        return fields[start + self._gas_place + 1] & _GAS_VALID != 0
+
+    def ohms(self, fields: bytearray, start: int) -> "int | str":
+        flags = fields[start + self._gas_place + 1]
+        raw, gas_range = fields[start + self._gas_place] << 2 | flags >> 6, flags & 0x0F
+        if not flags & _GAS_VALID:
+            return BAD_REPLY
+        if not flags & _HEATER_STABLE:
+            return HEATER_UNSTABLE
+        if (raw == 0 and gas_range == 0) or (raw == 1023 and gas_range == 15):
+            return SATURATED
+        if self._is_bme688:
+            return self._calibration.bme688_ohms(raw, gas_range)
+        return self._calibration.bme680_ohms(raw, gas_range)
+
+    def environment(self, fields: bytearray, start: int, values: "Values") -> None:
+        """Fill the last three of `values`."""
+        calibration = self._calibration
+        fine = calibration.fine_temperature(_twenty_bits(fields, start + 5))
+        if not _FINE_RANGE[0] < fine < _FINE_RANGE[1]:
+            raise SensorError(BAD_REPLY)
+        values[-3] = calibration.temperature(fine)
+        values[-2] = calibration.humidity(fields[start + 8] << 8 | fields[start + 9], fine)
+        values[-1] = calibration.pressure(_twenty_bits(fields, start + 2), fine)
+
+    def _read(self, register: int, size: int) -> bytes:
+        return self._bus.readfrom_mem(self._address, register, size)
+
+
+def _twenty_bits(fields: bytearray, start: int) -> int:
+    return fields[start] << 12 | fields[start + 1] << 4 | fields[start + 2] >> 4

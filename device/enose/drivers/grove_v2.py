@@ -1,0 +1,46 @@
+"""Seeed's Grove Multichannel Gas Sensor v2. Its four values are 10-bit counts, not ppm."""
+
+from enose.drivers import BAD_REPLY, DONE, NO_SIGNAL, SATURATED
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from machine import I2C
+
+    from enose.drivers import Settings, Steps, Values
+
+_HEATERS_ON = b"\xfe"
+_HEATERS_OFF = b"\xff"
+_READ = (b"\x01", b"\x03", b"\x05", b"\x07")  # GM-102B, GM-302B, GM-502B, GM-702B
+_PAUSE_MS = 1  # its microcontroller needs this after every transfer
+_FULL_SCALE = 1023
+
+
+def count(reply: bytearray) -> "int | str":
+    """The value of a little-endian reply. It has no checksum, so only its range can be checked."""
+    value = reply[1] << 8 | reply[0]
+    if value > _FULL_SCALE or reply[2] or reply[3]:
+        return BAD_REPLY
+    return SATURATED if value == _FULL_SCALE else value or NO_SIGNAL
+
+
+class Driver:
+    def __init__(self, settings: "Settings", bus: "I2C") -> None:
+        self._bus = bus
+        self._address = settings["address"]
+
+    def run(self, values: "Values") -> "Steps":
+        reply = bytearray(4)
+        while True:
+            # Sent every time, because nothing shows that the module has been without power.
+            self._bus.writeto(self._address, _HEATERS_ON)
+            yield _PAUSE_MS
+            for index in range(len(_READ)):
+                self._bus.writeto(self._address, _READ[index])
+                yield _PAUSE_MS
+                self._bus.readfrom_into(self._address, reply)
+                values[index] = count(reply)
+                yield _PAUSE_MS
+            yield DONE
+
+    def stop(self) -> None:
+        self._bus.writeto(self._address, _HEATERS_OFF)

@@ -1,0 +1,39 @@
+"""Microchip's MCP3008: eight inputs of 10 bits, on SPI."""
+
+from machine import Pin
+from micropython import const
+
+from enose.drivers import NO_ANSWER, SensorError
+from enose.drivers.arithmetic import scale
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from machine import SPI
+
+    from enose.drivers import Settings
+
+_START = const(0x01)
+_AGAINST_GROUND = const(0x80)
+_NULL_BIT = const(0x04)  # the chip drives it low just before the result
+
+
+class Converter:
+    def __init__(self, settings: "Settings", bus: "SPI") -> None:
+        self._bus = bus
+        # High to begin with: a chip that powered up selected stays deaf until it sees a rise.
+        self._select = Pin(settings["cs_pin"], Pin.OUT, value=1)
+        self._reference_uv = settings["reference_uv"]
+        self._command = bytearray((_START, 0, 0))
+        self._reply = bytearray(3)
+
+    def microvolts(self, position: int) -> int:
+        reply = self._reply
+        self._command[1] = _AGAINST_GROUND | position << 4
+        self._select.value(0)
+        try:
+            self._bus.write_readinto(self._command, reply)
+        finally:
+            self._select.value(1)
+        if reply[1] & _NULL_BIT:
+            raise SensorError(NO_ANSWER)
+        return scale((reply[1] & 0x03) << 8 | reply[2], self._reference_uv, 1024)
