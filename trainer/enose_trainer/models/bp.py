@@ -12,9 +12,10 @@ from enose_trainer.arrays import Floats
 from enose_trainer.layers import Activation, Layer
 from enose_trainer.models.budget import blank_dense, most_units
 from enose_trainer.models.descent import RULES, Descent, Reals
-from enose_trainer.models.estimator import Classifier, Estimator, Regressor, radius
+from enose_trainer.models.estimator import Classifier, Estimator, Regressor
 from enose_trainer.models.losses import LOSSES
 from enose_trainer.models.perceptron import ACTIVATIONS, Perceptron, Unit
+from enose_trainer.models.scales import detail, radius
 from enose_trainer.models.settings import (
     AUTO,
     COUNT,
@@ -27,8 +28,8 @@ from enose_trainer.models.settings import (
     one_of,
 )
 
-# Inputs are scaled together to this radius, so that one rate and one decay suit any number of
-# them, and the distances that a projection gave them are kept.
+# Inputs are scaled together to this radius (more, for fine detail), so that one rate and one decay
+# suit any number of them, and the distances that a projection gave them are kept.
 INPUT_RADIUS = 4.0
 
 
@@ -42,7 +43,7 @@ class _BP(Estimator):
     batch: int | Literal["auto", "all"] = "auto"
     epochs: int | Literal["auto"] = "auto"
     goal: float = 0.0
-    decay: float = 0.3
+    decay: float = 1.0
     max_bytes: int | None = None
     random_state: int | None = 0
 
@@ -70,13 +71,14 @@ class _BP(Estimator):
         inputs, outputs = x.shape[1], targets.shape[1]
         wanted = [int(width) for width in np.atleast_1d(self.hidden)]
         self.hidden_ = narrowed(wanted, inputs, outputs, self.max_bytes, networks)
+        fine = detail(x, targets)
         network = Perceptron(
             (inputs, *self.hidden_, outputs),
             "tanh" if self.activation == "step" else self.activation,
             output,
-            self.decay / len(x),
+            self.decay * fine / len(x),
         )
-        mean, scale = x.mean(axis=0), INPUT_RADIUS / radius(x)
+        mean, scale = x.mean(axis=0), INPUT_RADIUS / (radius(x) * np.sqrt(fine))
         x = (x - mean) * scale
         descent = Descent(self.rule, self.rate, self.momentum, self.batch, self.epochs, self.goal)
         mask = _separate(network, networks) if networks > 1 else None

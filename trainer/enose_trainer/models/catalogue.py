@@ -7,9 +7,11 @@ from typing import Any, TypeVar
 from enose_trainer.errors import EnoseError
 from enose_trainer.models.bp import BPClassifier, BPRegressor
 from enose_trainer.models.estimator import Classifier, Estimator, Regressor
+from enose_trainer.models.genetic_network import GeneticClassifier, GeneticRegressor
 from enose_trainer.models.hopfield import HopfieldClassifier
 from enose_trainer.models.pnn import PNNClassifier, PNNRegressor
 from enose_trainer.models.rbf import RBFClassifier, RBFRegressor
+from enose_trainer.models.settings import check_settings
 
 _Model = TypeVar("_Model", bound=Estimator)
 
@@ -35,6 +37,7 @@ KINDS = {
     "rbf": Kind(RBFClassifier, RBFRegressor),
     "pnn": Kind(PNNClassifier, PNNRegressor),
     "hopfield": Kind(HopfieldClassifier),
+    "genetic": Kind(GeneticClassifier, GeneticRegressor),
 }
 
 VARIANTS = {
@@ -78,6 +81,12 @@ VARIANTS = {
     "pnn-dot": Variant("pnn", {"form": "dot"}),
     "hopfield": Variant("hopfield"),
     "hopfield-hebb": Variant("hopfield", {"coding": "signs", "rule": "hebb"}),
+    "genetic": Variant("genetic"),
+    "genetic-rule": Variant("genetic", {"evolve": "rule"}),
+    "genetic-connections": Variant("genetic", {"evolve": "connections"}),
+    "genetic-neurons": Variant("genetic", {"evolve": "neurons"}),
+    "genetic-parametric": Variant("genetic", {"evolve": "parametric"}),
+    "genetic-growth": Variant("genetic", {"evolve": "growth"}),
 }
 
 
@@ -126,6 +135,7 @@ def _configured(
                 f"Its settings are {', '.join(known)}."
             )
     chosen = {**variant.settings, **settings}
+    check_settings(chosen, {name: known[name] for name in chosen})
     own = {name: value for name, value in chosen.items() if name in model.allowed}
     model.set_params(**own, max_bytes=max_bytes, random_state=seed)
     model.check_settings()

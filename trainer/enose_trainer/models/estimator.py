@@ -102,9 +102,3 @@ class Regressor(RegressorMixin, Estimator):
     def predict(self, X: ArrayLike) -> Floats:
         """The estimates, [samples]."""
         return self._run(X)[:, 0]
-
-
-def radius(x: Floats) -> float:
-    """The root mean square distance of the rows from their mean, or 1 if they are all alike."""
-    spread = float(np.sqrt(x.var(axis=0).sum()))
-    return spread if spread > 1e-9 else 1.0

@@ -13,6 +13,7 @@ from enose_trainer.arrays import Floats, Ints
 from enose_trainer.layers import FUNCTIONS, Activation, Dense, Layer, UnitLength
 from enose_trainer.models.budget import blank_dense, most_units
 from enose_trainer.models.estimator import Classifier
+from enose_trainer.models.scales import radius
 from enose_trainer.models.settings import UNITS, Allowed, one_of, whole
 
 SAMPLES_PER_MEAN = 8
@@ -99,10 +100,11 @@ class HopfieldClassifier(Classifier):
 
 def _signs(x: Floats, targets: Floats, neurons: int) -> Dense:
     """A neuron per input, on above its mean. If not all fit, those that best part the classes."""
-    mean = x.mean(axis=0)
-    agreement = np.abs(targets.T @ _step(x - mean)).sum(axis=0)
+    # Just below the mean, so that rounding does not decide the sign of a constant input.
+    levels = x.mean(axis=0) - 0.01 * radius(x) / np.sqrt(x.shape[1])
+    agreement = np.abs(targets.T @ _step(x - levels)).sum(axis=0)
     kept = np.sort(np.argsort(-agreement, kind="stable")[:neurons])
-    return Dense(0, np.eye(len(mean))[kept], -mean[kept])
+    return Dense(0, np.eye(len(levels))[kept], -levels[kept])
 
 
 def _planes(x: Floats, classes: Ints, neurons: int, rng: Generator) -> Dense:

@@ -7,13 +7,15 @@ from numpy.random import Generator
 
 from enose_trainer.arrays import Floats, Ints
 from enose_trainer.models.descent import Reals
-from enose_trainer.models.estimator import radius
 from enose_trainer.models.gaussians import FAR
 from enose_trainer.models.prototypes import cluster_by_class, some_rows, squared_distances
+from enose_trainer.models.scales import radius
 
 # The spreads that are tried, as shares of the data's radius, and the samples that judge them.
 SPREADS = np.geomspace(0.5, 0.02, 12)
 JUDGES = 1000
+# Classes far apart have no error to speak of, and would otherwise get the narrowest spread.
+NEGLIGIBLE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +49,7 @@ class Patterns:
             sums = kernels @ weighted.astype(np.float32)
             error[:] = ((sums[:, :-1] / sums[:, -1:] - targets[rows]) ** 2).sum(axis=1)
         means = errors.mean(axis=1)
-        limit = means.min() + errors[means.argmin()].std() / np.sqrt(len(rows))
+        limit = means.min() + max(errors[means.argmin()].std() / np.sqrt(len(rows)), NEGLIGIBLE)
         return float(spreads[np.argmax(means <= limit)])
 
     def gradient(

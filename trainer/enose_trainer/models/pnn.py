@@ -12,8 +12,9 @@ from enose_trainer.errors import EnoseError
 from enose_trainer.layers import ClassSum, Dense, Distance, Layer, Softmax, UnitLength
 from enose_trainer.models.budget import blank_dense, blank_distance, most_units
 from enose_trainer.models.descent import Descent, Reals
-from enose_trainer.models.estimator import Classifier, Estimator, Regressor, radius
+from enose_trainer.models.estimator import Classifier, Estimator, Regressor
 from enose_trainer.models.parzen import condense
+from enose_trainer.models.scales import radius
 from enose_trainer.models.settings import AUTO, COUNT, NATURAL, POSITIVE, Allowed, list_of, one_of
 
 # How far a pattern moves in one step of tuning, in spreads.

@@ -10,11 +10,12 @@ from enose_trainer.arrays import Floats, Ints
 from enose_trainer.layers import Activation, Dense, Distance, Layer
 from enose_trainer.models.budget import blank_dense, blank_distance, most_units
 from enose_trainer.models.descent import Descent, Reals
-from enose_trainer.models.estimator import Classifier, Estimator, Regressor, radius
+from enose_trainer.models.estimator import Classifier, Estimator, Regressor
 from enose_trainer.models.gaussians import Gaussians, responses
 from enose_trainer.models.least_squares import forward_selection, output_weights
 from enose_trainer.models.losses import LOSSES
 from enose_trainer.models.prototypes import cluster, cluster_by_class, some_rows, squared_distances
+from enose_trainer.models.scales import detail, radius
 from enose_trainer.models.settings import AUTO, COUNT, POSITIVE, UNITS, Allowed, one_of
 
 OLS_CANDIDATES = 1000
@@ -26,7 +27,7 @@ class _RBF(Estimator):
     centres: str = "class-kmeans"
     widths: Literal["auto", "scalar", "vector"] = "auto"
     spread: float = 1.0
-    decay: float = 0.003
+    decay: float = 0.005
     rate: float = 0.005
     epochs: int | Literal["auto"] = "auto"
     max_bytes: int | None = None
@@ -56,9 +57,9 @@ class _RBF(Estimator):
             return [distance, Activation(1, "gaussian"), blank_dense(units, outputs)]
 
         units = most_units(1, min(self.units, len(x)), self.max_bytes, outline)
-        mean, scale, decay = x.mean(axis=0), radius(x), self.decay / len(x)
+        mean, scale, fine = x.mean(axis=0), radius(x), detail(x, targets)
         x = (x - mean) / scale
-        gain = 1 / (2 * self.spread**2)
+        gain, decay = 1 / (2 * self.spread**2 * fine), self.decay * fine / len(x)
         centres = self._place(x, targets, classes, units, gain, rng)
         gains: Reals = gain * (_shapes(x, centres) if vector else np.ones((len(centres), 1)))
         hidden = responses(x, centres, gains)
