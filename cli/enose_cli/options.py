@@ -16,6 +16,26 @@ Port = Annotated[
     str | None,
     typer.Option(help="A serial port, or `virtual` for no hardware. Found if there is just one."),
 ]
+ModelName = Annotated[
+    str | None,
+    typer.Option(
+        "--model", help="auto (default), bp, rbf, pnn, or a variant that `compare` lists."
+    ),
+]
+Projection = Annotated[str | None, typer.Option(help="auto (default), none, pca, lda or whiten.")]
+Sensors = Annotated[str | None, typer.Option(metavar="A,B", help="Use only these sensors.")]
+Hidden = Annotated[str | None, typer.Option(metavar="32,16", help="A BP network's hidden widths.")]
+MaxBytes = Annotated[int | None, typer.Option(min=1, help="The most that model.bin may take.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="A setting; may be repeated."),
+]
+RecipeFile = Annotated[
+    Path | None, typer.Option("--recipe", help="A TOML file of these options and [settings].")
+]
+RecipeSeed = Annotated[
+    int | None, typer.Option(min=0, max=2**31 - 1, help="Seed of every random choice (default 0).")
+]
 
 
 def names(text: str | None) -> tuple[str, ...] | None:

@@ -65,7 +65,8 @@ class Nose:
     `labels` is empty for a nose that only estimates amounts. A verdict is unknown when the least
     of the network's `distances` exceeds `threshold`. `amount_range` is [classes or 1, 2], the
     lowest and highest amount that count as trained. `method` describes the model in words.
-    `layout` and `rig` are the training data's.
+    `layout` and `rig` are the training data's. `compensation`, if any, is the matrix that takes
+    the environment out of the features; the network has it built in, and `statistics` follow it.
     """
 
     frontend: FrontEnd
@@ -79,6 +80,7 @@ class Nose:
     amount_unit: str = ""
     layout: Mapping[str, Any] = field(default_factory=dict)
     rig: Mapping[str, Any] = field(default_factory=dict)
+    compensation: Floats | None = None
 
     @property
     def sensors(self) -> tuple[str, ...]:

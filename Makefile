@@ -1,0 +1,43 @@
+PYTHON ?= python3
+export ENOSE_DATA ?= ../shared/data
+
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: setup demo test lint types wheel bench bench-device
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(INSTALL) --editable ".[dev]"
+	touch $@
+
+demo: setup
+	$(BIN)/enose demo
+
+# One process to a core, so each keeps its linear algebra to one thread.
+test: setup
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --dist worksteal
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+
+types: setup
+	$(BIN)/mypy
+
+# Install the built wheel where the checkout cannot be seen, and run the demo from it.
+wheel: setup
+	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
+	$(BIN)/python -m build --outdir "$$scratch" . >/dev/null && \
+	$(PYTHON) -m venv "$$scratch/.venv" && \
+	"$$scratch"/$(INSTALL) "$$scratch"/*.whl && \
+	cd "$$scratch" && $(BIN)/enose demo
+
+bench: setup
+	$(INSTALL) --editable ".[bench]"
+	$(BIN)/python -m bench
+
+bench-device: setup
+	$(BIN)/python -m bench.device

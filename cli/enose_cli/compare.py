@@ -1,0 +1,56 @@
+"""`enose compare`."""
+
+from typing import Annotated
+
+import typer
+
+from enose_cli import options
+from enose_cli.output import print_json, print_table
+
+
+def command(
+    data: options.Data,
+    models: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Compare only these variants.")
+    ] = None,
+    sensors: options.Sensors = None,
+    projection: options.Projection = None,
+    max_bytes: options.MaxBytes = None,
+    groups: options.Groups = None,
+    seed: options.Seed = 0,
+    json: options.Json = False,
+) -> None:
+    """Print every method's accuracy, table size and training time on the same folds."""
+    from enose_trainer.comparison import compare
+    from enose_trainer.data import read_data
+    from enose_trainer.recipe_file import read_recipe
+
+    recipe = read_recipe(
+        projection=projection, sensors=options.names(sensors), max_bytes=max_bytes, seed=seed
+    )
+    result = compare(read_data(data, options.names(groups)), recipe, options.names(models))
+    if json:
+        methods = [
+            {
+                "model": name,
+                result.measure: found.score,
+                "error": found.error,
+                "table_bytes": found.table_bytes,
+                "seconds": found.seconds,
+            }
+            for name, found in result.candidates.items()
+        ]
+        print_json(
+            {"split": str(result.split), "projection": result.projection, "methods": methods}
+        )
+        return
+    form = "{:.1%} ± {:.1%}" if result.measure == "accuracy" else "{:.3f} ± {:.3f}"
+    print_table(
+        ("model", result.measure, "table bytes", "seconds a fit"),
+        (
+            (name, form.format(c.score, c.error), f"{c.table_bytes:,}", f"{c.seconds:.2f}")
+            for name, c in result.candidates.items()
+        ),
+    )
+    typer.echo(f"\n{result.split}; projection {result.projection}; ± is one standard error.")
+    typer.echo("The best of many scores flatters. `enose train --model NAME` fits one.")

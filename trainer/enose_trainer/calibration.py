@@ -1,0 +1,187 @@
+"""Bringing a nose up to date from a few new labelled samples, without its training data."""
+
+import logging
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from enose_trainer.amounts import fit_lines, trained_range
+from enose_trainer.arrays import Floats, Ints
+from enose_trainer.assembly import Assembly
+from enose_trainer.confidence import fit_sharpness
+from enose_trainer.dataset import Dataset
+from enose_trainer.errors import EnoseError
+from enose_trainer.evaluation import label_numbers, require_answers
+from enose_trainer.fitting import keep_examples
+from enose_trainer.layers import Dense, Layer, append
+from enose_trainer.limits import MAX_CLASSES
+from enose_trainer.nose import ClassStatistics, Examples, Nose
+from enose_trainer.projection import class_statistics
+from enose_trainer.study import baseline_range
+from enose_trainer.unknowns import unknown_threshold
+from enose_trainer.windows import cut_windows
+
+log = logging.getLogger("enose")
+
+NEW_SHARE = 0.5  # Of the covariance, once there are enough new samples to estimate one.
+ENOUGH_FREEDOM = 10
+DRIFT_SHARE = 0.1  # Directions in which the classes have moved are trusted less from now on.
+FOLDS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """The new nose, and how the old and the new do on the calibration samples.
+
+    `after` is measured with each sample held out. It is None where that cannot be done, and both
+    are None for a nose without classes. `uncovered` are the labels that had no new sample.
+    """
+
+    nose: Nose
+    samples: int
+    before: float | None
+    after: float | None
+    added: tuple[str, ...]
+    uncovered: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Nearest:
+    """Scores that are the negated distances to each class's nearest prototype."""
+
+    classes: int
+
+    def lower(self, layers: list[Layer], source: int) -> int:
+        return append(layers, Dense(source, -np.eye(self.classes), np.zeros(self.classes)))
+
+
+def calibrate(nose: Nose, dataset: Dataset, seed: int = 0) -> Calibration:
+    """Move each class to where its new samples lie, and renew the confidence and the threshold.
+
+    A class without new samples moves with the others, and a new label becomes a new class.
+    """
+    require_answers(nose, dataset)
+    added = tuple(label for label in dataset.labels if nose.labels and label not in nose.labels)
+    labels = (*nose.labels, *added)
+    if len(labels) > MAX_CLASSES:
+        raise EnoseError(f"{dataset.source}: a model has at most {MAX_CLASSES} classes")
+    windows = cut_windows(dataset, nose.frontend.channels, nose.frontend.timing)
+    samples = [dataset.samples[index] for index in windows.sample]
+    amounts = np.array([sample.amount for sample in samples], dtype=float)
+    new = Examples(nose.frontend.levels(windows.readings), label_numbers(labels, samples), amounts)
+
+    folds, distances, right = [], [], []
+    fold = _folds(windows.sample, new.classes)
+    for test in (fold == number for number in np.unique(fold)):
+        rest = Examples(new.levels[~test], new.classes[~test])
+        known = np.union1d(np.arange(len(nose.statistics.counts)), rest.classes)
+        test &= np.isin(new.classes, rest.classes)
+        rest = replace(rest, classes=known.searchsorted(rest.classes))
+        if test.any():
+            network = _classify(nose, rest, seed, 1.0)[0].network()
+            nearest = network.run(nose.frontend.features(new.levels[test]))["distances"]
+            truth = known.searchsorted(new.classes[test])
+            folds.append((-nearest, truth))
+            distances.extend(nearest.min(axis=1))
+            right.extend(nearest.argmin(axis=1) == truth)
+
+    sharpness = fit_sharpness(folds) if nose.labels and folds else 0.5
+    assembly, statistics = _classify(nose, new, seed, sharpness)
+    examples = _merge(nose.examples, new)
+    if examples.amounts is not None:
+        _add_amounts(assembly, nose, examples, len(new.classes))
+    threshold = unknown_threshold(np.array(distances)) if distances else nose.threshold
+    frontend = replace(
+        nose.frontend,
+        peak=np.maximum(nose.frontend.peak, np.abs(windows.readings).max(axis=(0, 1))),
+        baseline_range=baseline_range(nose.frontend, examples.levels),
+    )
+    updated = replace(
+        nose,
+        frontend=frontend,
+        network=assembly.network(),
+        labels=labels,
+        threshold=threshold,
+        examples=keep_examples(examples, seed),
+        statistics=statistics,
+        method="nearest prototype, calibrated" if labels else "ridge regression, calibrated",
+        amount_range=trained_range(examples),
+    )
+    return Calibration(
+        updated,
+        len(dataset.samples),
+        before=float(np.mean(nose.judge_levels(new.levels).best == new.classes))
+        if labels
+        else None,
+        after=float(np.mean(right)) if labels and len(right) == len(new.classes) else None,
+        added=added,
+        uncovered=tuple(label for label in nose.labels if label not in dataset.labels),
+    )
+
+
+def _classify(
+    nose: Nose, new: Examples, seed: int, sharpness: float
+) -> tuple[Assembly, ClassStatistics]:
+    """A network that gives the class of the nearest prototype in the updated embedding.
+
+    The prototypes summarise the new samples and the stored ones, moved to their new class mean.
+    """
+    fresh = _features(nose, new.levels)
+    statistics = _blend(nose.statistics, fresh, new.classes)
+    stored, classes = _features(nose, nose.examples.levels), nose.examples.classes
+    moved = stored - class_statistics(stored, classes).means[classes] + statistics.means[classes]
+    assembly = Assembly(nose.compensation)
+    assembly.add_unknown_test(
+        statistics, np.vstack([moved, fresh]), np.concatenate([classes, new.classes]), seed
+    )
+    if nose.labels:
+        nearest = _Nearest(len(statistics.counts))
+        assembly.add_classifier(nearest, assembly.outputs["distances"], sharpness)
+    return assembly, statistics
+
+
+def _blend(old: ClassStatistics, features: Floats, classes: Ints) -> ClassStatistics:
+    covered, numbers = np.unique(classes, return_inverse=True)
+    new = class_statistics(features, numbers)
+    again = covered < len(old.counts)
+    moves = new.means[again] - old.means[covered[again]]
+    total = max(len(old.counts), covered.max() + 1)
+    counts, means = np.zeros(total), np.zeros((total, features.shape[1]))
+    counts[: len(old.counts)] = old.counts
+    counts[covered] += new.counts
+    # Part of a class's move is its own, so the fewer have been seen, the less the others follow.
+    means[: len(old.counts)] = old.means + moves.sum(axis=0) / (len(moves) + 1)
+    means[covered] = new.means
+    share = NEW_SHARE * min(1.0, (len(features) - len(covered)) / ENOUGH_FREEDOM)
+    drift = moves.T @ moves / max(1, len(moves))
+    covariance = (1 - share) * old.covariance + share * new.covariance + DRIFT_SHARE * drift
+    return ClassStatistics(counts, means, covariance)
+
+
+def _add_amounts(assembly: Assembly, nose: Nose, examples: Examples, new_rows: int) -> None:
+    """Refit the lines with the last `new_rows` examples counting as much as all the others."""
+    assert examples.amounts is not None
+    if np.isnan(examples.amounts[-new_rows:]).all():
+        log.warning("The new samples have no amounts, so the amount estimates are not updated.")
+    importance = np.ones(len(examples.classes))
+    importance[-new_rows:] = max(1.0, len(importance) / new_rows - 1)
+    features = _features(nose, examples.levels)
+    assembly.add_amount_lines(fit_lines(features, examples.classes, examples.amounts, importance))
+
+
+def _features(nose: Nose, levels: Floats) -> Floats:
+    features = nose.frontend.features(levels)
+    return features if nose.compensation is None else features @ nose.compensation
+
+
+def _merge(old: Examples, new: Examples) -> Examples:
+    levels, classes = np.vstack([old.levels, new.levels]), np.append(old.classes, new.classes)
+    if old.amounts is None or new.amounts is None:
+        return Examples(levels, classes)
+    return Examples(levels, classes, np.append(old.amounts, new.amounts))
+
+
+def _folds(sample: Ints, classes: Ints) -> Ints:
+    """A fold for each window, keeping samples whole and spreading each class."""
+    _, first, which = np.unique(sample, return_index=True, return_inverse=True)
+    return (classes[first].argsort(kind="stable").argsort() % FOLDS)[which]

@@ -1,0 +1,57 @@
+"""Every method on the same folds."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from enose_trainer.dataset import Dataset
+from enose_trainer.errors import EnoseError
+from enose_trainer.fitting import LINEAR, Method
+from enose_trainer.models.catalogue import KINDS, VARIANTS, find_variant
+from enose_trainer.progress import track
+from enose_trainer.recipe import Recipe
+from enose_trainer.results import Candidate
+from enose_trainer.splits import Split, outer_split
+from enose_trainer.training import prepare
+from enose_trainer.trials import Trials
+
+log = logging.getLogger("enose")
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Each model's figures by its name. Scores are accuracies, or R² if `measure` says so."""
+
+    candidates: dict[str, Candidate]
+    measure: str
+    projection: str
+    split: Split
+
+
+def compare(
+    dataset: Dataset, recipe: Recipe = Recipe(), models: Sequence[str] | None = None
+) -> Comparison:
+    """Cross-validate `models`, by default every variant, behind one projection.
+
+    The best of many scores flatters its model; `train` gives the figure to report.
+    """
+    study = prepare(dataset, recipe)
+    split = outer_split(study, recipe.seed)
+    if models is None:
+        models = [n for n, v in VARIANTS.items() if study.labels or KINDS[v.kind].regressor]
+        models = models if study.labels else [LINEAR, *models]
+    for name in set(models) - ({LINEAR} if not study.labels else set()):
+        find_variant(name)
+    projection = recipe.projection
+    if projection == "auto":
+        projection = "whiten" if study.labels else "pca"
+    common = Method("", projection, recipe.settings, recipe.max_bytes, recipe.seed)
+    candidates, trials = {}, Trials(study)
+    for name in track(models, "Comparing methods"):
+        try:
+            candidates[name] = trials.candidate(replace(common, model=name), split.pairs)
+        except EnoseError as refusal:
+            log.warning("%s is left out: %s", name, refusal)
+    if not candidates:
+        raise EnoseError("none of the models could be fitted")
+    return Comparison(candidates, "accuracy" if study.labels else "r2", projection, split)

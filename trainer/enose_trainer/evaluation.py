@@ -1,0 +1,111 @@
+"""Verdicts for a data set, and how they compare with its labels and amounts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from enose_trainer.amounts import score_amounts
+from enose_trainer.arrays import Floats, Ints
+from enose_trainer.dataset import Dataset, Sample
+from enose_trainer.errors import EnoseError
+from enose_trainer.nose import Nose, Verdicts
+from enose_trainer.results import Evaluation
+from enose_trainer.windows import cut_windows
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """The sample that each verdict is about, and where in it the verdict's windows start."""
+
+    verdicts: Verdicts
+    samples: tuple[Sample, ...]
+    start_s: Floats
+
+
+def predict(nose: Nose, dataset: Dataset, *, each_window: bool = False) -> Prediction:
+    """Verdicts in input order. A file with one label gets one, unless `each_window` is set."""
+    windows = cut_windows(dataset, nose.frontend.channels, nose.frontend.timing)
+    verdicts = nose.judge(windows.readings)
+    first = np.arange(len(windows.sample)) if each_window else windows.first
+    return Prediction(
+        verdicts if each_window else pool(nose, verdicts, windows.verdict),
+        tuple(dataset.samples[index] for index in windows.sample[first]),
+        windows.start_s[first],
+    )
+
+
+def prediction_rows(nose: Nose, prediction: Prediction) -> list[dict[str, object]]:
+    """Each verdict as plain values, with None for what the nose does not give."""
+    verdicts = prediction.verdicts
+    absent = [None] * len(prediction.samples)
+    columns = {
+        "label": [nose.labels[best] for best in verdicts.best] if nose.labels else absent,
+        "unknown": verdicts.unknown.tolist(),
+        "confidence": verdicts.confidence.tolist() if nose.labels else absent,
+        "amount": absent if verdicts.amount is None else verdicts.amount.tolist(),
+        "outside_range": (
+            absent if verdicts.outside_range is None else verdicts.outside_range.tolist()
+        ),
+        "drifted": verdicts.drifted.tolist(),
+        "source": [sample.source for sample in prediction.samples],
+        "start_s": prediction.start_s.tolist(),
+    }
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def evaluate(nose: Nose, dataset: Dataset) -> Evaluation:
+    """Score `nose` on labelled data. A label that it never saw counts as wrong."""
+    require_answers(nose, dataset)
+    prediction = predict(nose, dataset)
+    return score(nose.labels, prediction.verdicts, prediction.samples)
+
+
+def require_answers(nose: Nose, dataset: Dataset) -> None:
+    """Refuse samples that lack what the nose gives: a label or, without classes, an amount."""
+    for sample in dataset.samples:
+        if (sample.label if nose.labels else sample.amount) is None:
+            raise EnoseError(f"{sample.source}: has no {'label' if nose.labels else 'amount'}")
+
+
+def pool(nose: Nose, verdicts: Verdicts, verdict: Ints) -> Verdicts:
+    """Pool windows that share a number in `verdict`, which never falls.
+
+    Probabilities and amounts are averaged. The pool is unknown if more than half its windows are.
+    """
+    first = np.flatnonzero(np.diff(verdict, prepend=-1))
+    if len(first) == len(verdict):
+        return verdicts
+    counts = np.diff(first, append=len(verdict))
+    probabilities = np.add.reduceat(verdicts.probabilities, first) / counts[:, None]
+    best = probabilities.argmax(axis=1)
+    novelty = verdicts.novelty[np.lexsort((verdicts.novelty, verdict))][first + (counts - 1) // 2]
+    amount = None if verdicts.amount is None else np.add.reduceat(verdicts.amount, first) / counts
+    drifted = np.logical_or.reduceat(verdicts.drifted, first)
+    return Verdicts(best, probabilities, novelty, drifted, amount, nose.outside_range(best, amount))
+
+
+def score(labels: tuple[str, ...], verdicts: Verdicts, samples: Sequence[Sample]) -> Evaluation:
+    """Set `verdicts` over `labels` beside the samples that they are about."""
+    truth = label_numbers(labels, samples)
+    right = verdicts.best == truth
+    amounts = np.array([sample.amount for sample in samples], dtype=float)
+    scores = None if verdicts.amount is None else score_amounts(amounts, verdicts.amount)
+    # For an odour that was never trained, `unknown` is the right verdict.
+    verdict_right = np.where(truth < 0, verdicts.unknown, right & ~verdicts.unknown)
+    return Evaluation(
+        verdicts,
+        truth,
+        amounts=None if scores is None else amounts,
+        groups=tuple(sample.group for sample in samples),
+        accuracy=float(right.mean()) if labels else None,
+        verdict_accuracy=float(verdict_right.mean()) if labels else None,
+        unknown_rate=float(verdicts.unknown.mean()),
+        amount_scores=scores,
+    )
+
+
+def label_numbers(labels: tuple[str, ...], samples: Sequence[Sample]) -> Ints:
+    """Each sample's place in `labels`, or -1; 0 if there are no labels."""
+    number = {label: index for index, label in enumerate(labels)}
+    return np.array([number.get(sample.label or "", -1 if labels else 0) for sample in samples])

@@ -1,0 +1,116 @@
+"""The `.enose` file: a ZIP archive of one JSON description and plain arrays."""
+
+import dataclasses
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+
+from enose_trainer.atomic import write_atomically
+from enose_trainer.dataset import Channel
+from enose_trainer.errors import EnoseError
+from enose_trainer.frontend import FrontEnd, Timing
+from enose_trainer.layers import Layer, Network
+from enose_trainer.limits import MAX_MODEL_BYTES, read_bounded
+from enose_trainer.model_checks import check_nose
+from enose_trainer.nose import ClassStatistics, Examples, Nose
+
+FORMAT = 1
+DESCRIPTION = "nose.json"
+CLASSES = (Nose, FrontEnd, Channel, Timing, Network, Examples, ClassStatistics, *get_args(Layer))
+PARTS = {part.__name__: part for part in CLASSES}
+DTYPES = {"float64": "<f8", "int64": "<i8"}
+DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    ArithmeticError,
+    AttributeError,
+    LookupError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
+
+
+def save_nose(nose: Nose, path: str | Path) -> None:
+    """Write `nose` to `path` in one step. The same nose always gives the same bytes."""
+    write_atomically(Path(path), nose_file(nose))
+
+
+def check_destination(path: Path) -> None:
+    """Refuse, before any work is done, a path where a model would replace something else."""
+    if path.is_dir():
+        raise EnoseError(f"{path}: is a folder; name the model file, such as {path / 'nose.enose'}")
+    if path.suffix == ".html":
+        raise EnoseError(f"{path}: that name is the report's; end the model's in .enose")
+    if path.exists() and path.suffix != ".enose":
+        raise EnoseError(f"{path}: exists already; only a file ending in .enose is replaced")
+
+
+def nose_file(nose: Nose) -> bytes:
+    """The content of a `.enose` file."""
+    members: dict[str, bytes] = {}
+    description = {"format": FORMAT, "nose": _encode(nose, members)}
+    members[DESCRIPTION] = json.dumps(description, ensure_ascii=False, indent=1).encode()
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, member in members.items():
+            archive.writestr(zipfile.ZipInfo(name), member, zipfile.ZIP_DEFLATED)
+    return content.getvalue()
+
+
+def load_nose(path: str | Path) -> Nose:
+    """Read a `.enose` file. Nothing in it is run, and a damaged one is refused."""
+    content = read_bounded(Path(path), MAX_MODEL_BYTES)
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_MODEL_BYTES:
+                raise ValueError(f"it unpacks to more than {MAX_MODEL_BYTES:,} bytes")
+            members = {name: archive.read(name) for name in archive.namelist()}
+        description = json.loads(members.pop(DESCRIPTION))
+        if description["format"] == FORMAT:
+            return check_nose(_decode(description["nose"], members))
+    except DAMAGE as error:
+        raise EnoseError(f"{path}: not a .enose model, or a damaged one ({error})") from error
+    raise EnoseError(
+        f"{path}: is in format {description['format']!r}, and this enose reads format {FORMAT}; "
+        "upgrade enose"
+    )
+
+
+def _encode(value: Any, members: dict[str, bytes]) -> Any:
+    """`value` as JSON, with its arrays moved into `members`."""
+    if isinstance(value, np.ndarray):
+        name, dtype = f"{len(members)}.bin", "float64" if value.dtype.kind == "f" else "int64"
+        members[name] = value.astype(DTYPES[dtype]).tobytes()
+        return {"type": dtype, "shape": value.shape, "file": name}
+    if dataclasses.is_dataclass(value):
+        parts = {
+            f.name: _encode(getattr(value, f.name), members) for f in dataclasses.fields(value)
+        }
+        return {"type": type(value).__name__, **parts}
+    if isinstance(value, Mapping):
+        return {"type": "map", "items": dict(value)}
+    if isinstance(value, tuple):
+        return [_encode(item, members) for item in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _decode(value: Any, members: dict[str, bytes]) -> Any:
+    if isinstance(value, list):
+        return tuple(_decode(item, members) for item in value)
+    if not isinstance(value, dict):
+        return value
+    kind = value.pop("type")
+    if kind == "map":
+        return dict(value["items"])
+    if kind in DTYPES:
+        flat = np.frombuffer(members.pop(value["file"]), DTYPES[kind])
+        return flat.reshape(value["shape"]).astype(kind)
+    return PARTS[kind](**{name: _decode(part, members) for name, part in value.items()})

@@ -1,0 +1,61 @@
+"""A recipe from a TOML file, `name=value` settings and options."""
+
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from enose_trainer.errors import EnoseError
+from enose_trainer.recipe import Recipe
+from enose_trainer.toml_file import Keys, load_toml
+
+
+class RecipeKeys(Keys):
+    model: str = "auto"
+    projection: str = "auto"
+    hidden: tuple[PositiveInt, ...] | None = None
+    sensors: tuple[str, ...] | None = None
+    max_bytes: PositiveInt | None = None
+    compensate: bool = False
+    seed: NonNegativeInt = Field(0, lt=2**31)
+    settings: dict[str, Any] = Field(default_factory=dict)
+    search: dict[str, Any] = Field(default_factory=dict)
+
+
+def read_recipe(path: Path | None = None, settings: Iterable[str] = (), **options: Any) -> Recipe:
+    """The recipe in `path`, if any, with `settings` and those `options` that are not None on top.
+
+    >>> read_recipe(settings=["spread=0.5", "form=dot"], model="pnn").settings
+    {'spread': 0.5, 'form': 'dot'}
+    """
+    keys = dict(RecipeKeys() if path is None else load_toml(path, RecipeKeys))
+    keys["settings"] |= parse_settings(settings)
+    return Recipe(**keys | {name: value for name, value in options.items() if value is not None})
+
+
+def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
+    """Each `name=value`, with the value read as TOML, or else as text."""
+    parsed = {}
+    for setting in settings:
+        name, equals, text = (part.strip() for part in setting.partition("="))
+        if not name or not equals:
+            raise EnoseError(f"a setting is written name=value, not {setting!r}")
+        bare_list = "," in text and not text.startswith("[")
+        try:
+            parsed[name] = tomllib.loads(f"v = [{text}]" if bare_list else f"v = {text}")["v"]
+        except tomllib.TOMLDecodeError:
+            parsed[name] = text
+    return parsed
+
+
+def parse_widths(text: str | None) -> tuple[int, ...] | None:
+    """Hidden widths such as `32,16`. `0` or `none` means no hidden layer."""
+    if text is None:
+        return None
+    if text.strip().lower() in ("", "0", "none"):
+        return ()
+    if not all(part.strip().isdecimal() and int(part) for part in text.split(",")):
+        raise EnoseError(f"--hidden takes widths such as 32,16, not {text!r}")
+    return tuple(int(part) for part in text.split(","))
