@@ -1,11 +1,13 @@
 """Scoring each distinct chromosome once, within a budget, on any number of workers."""
 
 from collections.abc import Callable
+from functools import cache
 from hashlib import blake2b
 from typing import TypeAlias
 
 import numpy as np
 from joblib import Parallel, delayed, parallel_config
+from threadpoolctl import ThreadpoolController
 
 from enose_trainer.arrays import Bools, Floats
 from enose_trainer.errors import EnoseError
@@ -49,10 +51,17 @@ class FitnessCache:
         return population[scored], np.array([self._known[k] for k in keys if k in self._known])
 
     def _evaluate(self, solutions: list[Floats]) -> list[float]:
+        # One thread here as in each worker, because the order of a sum depends on the threads.
         if self._workers == 1:
-            return [self._fitness(solution) for solution in solutions]
+            with _thread_pools().limit(limits=1):
+                return [self._fitness(solution) for solution in solutions]
         with parallel_config(backend="loky", inner_max_num_threads=1):
             return list(Parallel(self._workers)(delayed(self._fitness)(s) for s in solutions))
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def _key(chromosome: Floats) -> bytes:

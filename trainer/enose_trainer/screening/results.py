@@ -31,7 +31,7 @@ class Screening:
     never saw. `front` has the best set of each size, smallest first. `cost_front` has the sets that
     no cheaper set beats, cheapest first, and is empty without costs. `frequency` gives, for every
     sensor searched, the share of those folds in which it was chosen. `evaluations` counts the sets
-    scored by the search on all the data.
+    scored by the search on all the data, and `quick_model` names the model that scored them.
     """
 
     training: Training
@@ -39,6 +39,7 @@ class Screening:
     cost_front: tuple[SensorSet, ...]
     frequency: Mapping[str, float]
     evaluations: int
+    quick_model: str = "linear"
 
     @property
     def sensors(self) -> tuple[str, ...]:

@@ -1,0 +1,149 @@
+"""Searching for the best set of sensors at each size and at each cost."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from math import comb, fsum
+
+import numpy as np
+
+from enose_trainer.arrays import Floats
+from enose_trainer.genetic import Search, Subset, evolve
+from enose_trainer.screening.folds import Folds, Score, Sensors
+from enose_trainer.screening.quick_models import Linear, Parzen, QuickModel
+
+SENSOR_SEARCH = Search(
+    population=16,
+    generations=30,
+    selection="tournament",
+    mutation="swap",
+    elite=4,
+    hybrid=True,
+    budget=200,
+    patience=3,
+)
+"""The search at each size or cost, unless the recipe changes it."""
+
+MOST_PAIRS = 500
+"""All pairs are tried up to this many, since two sensors may tell together what neither does."""
+COST_LIMITS = 8
+LEAST_PARZEN_GAIN = 0.02
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Sets hold all of `kept` and any of `free`, up to `most` sensors. `costs` is per sensor."""
+
+    kept: Sensors
+    free: tuple[int, ...]
+    most: int
+    costs: tuple[float, ...] | None = None
+
+    @property
+    def sizes(self) -> range:
+        return range(max(1, len(self.kept)), self.most + 1)
+
+    def cost(self, sensors: Sensors) -> float:
+        """The cost of a set or, without costs, its size."""
+        if self.costs is None:
+            return len(sensors)
+        return float(f"{fsum(self.costs[sensor] for sensor in sensors):.12g}")
+
+
+class Fronts:
+    """Every set that `model` has scored, and the searches that add to them."""
+
+    def __init__(self, model: QuickModel, limits: Limits, search: Search, seed: int) -> None:
+        self.model = model
+        self.limits = limits
+        self.scores: dict[Sensors, Score] = {}
+        self._search = search
+        self._seed = seed
+
+    def fitness(self, sensors: Sensors) -> float:
+        if sensors not in self.scores:
+            self.scores[sensors] = self.model.score(sensors)
+        return self.scores[sensors].fitness
+
+    def by_size(self) -> list[Sensors]:
+        """The fittest set of each size."""
+        fittest = {len(sensors): sensors for sensors in sorted(self.scores, key=self.fitness)}
+        return [fittest[size] for size in sorted(fittest)]
+
+    def by_cost(self) -> list[Sensors]:
+        """The sets that are both fitter and more accurate than every cheaper one on the front."""
+        ordered = sorted(self.scores, key=lambda s: (self.limits.cost(s), -self.fitness(s)))
+        front, record = ordered[:1], self.fitness(ordered[0])
+        for sensors in ordered:
+            score = self.scores[sensors]
+            if score.fitness > record and score.mean > self.scores[front[-1]].mean:
+                front.append(sensors)
+            record = max(record, score.fitness)
+        return front
+
+    def best(self) -> Score:
+        return max((self.scores[sensors] for sensors in self.by_size()), key=lambda s: s.mean)
+
+    def choose(self, errors: float) -> Sensors:
+        """The smallest or cheapest set within that many standard `errors` of the best."""
+        front = self.by_size() if self.limits.costs is None else self.by_cost()
+        best = max((self.scores[sensors] for sensors in front), key=lambda score: score.mean)
+        return next(s for s in front if self.scores[s].mean >= best.mean - errors * best.error)
+
+    def search_sizes(self, sizes: Iterable[int]) -> None:
+        """Search each of `sizes`, from the best smaller set with one more sensor."""
+        kept, free = self.limits.kept, self.limits.free
+        for size in sizes:
+            extra = size - len(kept)
+            count = comb(len(free), extra)
+            affordable = self._search.budget or self._search.population
+            if extra <= 1 or count <= max(affordable, MOST_PAIRS if extra == 2 else 0):
+                for added in combinations(free, extra):
+                    self.fitness(kept.union(added))
+            else:
+                smaller = max((s for s in self.scores if len(s) == size - 1), key=self.fitness)
+                grown = [smaller | {sensor} for sensor in free if sensor not in smaller]
+                self._evolve(Subset(len(free), extra), grown, np.inf)
+
+    def search_costs(self) -> None:
+        """Search under each of a ladder of limits, up to the cost of the best set so far."""
+        costs = [self.limits.cost(sensors) for sensors in self.scores]
+        low = min((cost for cost in costs if cost > 0), default=0.0)
+        high = self.limits.cost(self.by_cost()[-1])
+        for limit in np.geomspace(low, high, COST_LIMITS) if high > low else ():
+            within = [s for s, cost in zip(self.scores, costs, strict=False) if cost <= limit]
+            self._evolve(Subset(len(self.limits.free)), within, limit)
+
+    def _evolve(self, coding: Subset, starts: Sequence[Sensors], cost_limit: float) -> None:
+        """Run the engine, with the fittest of `starts` as half of its first population."""
+        kept, free = self.limits.kept, np.array(self.limits.free)
+        fittest = sorted(starts, key=self.fitness, reverse=True)[: self._search.population // 2]
+        worst = min(score.fitness for score in self.scores.values())
+
+        def fitness(bits: Floats) -> float:
+            sensors = kept.union(free[bits > 0].tolist())
+            if len(sensors) in self.limits.sizes and self.limits.cost(sensors) <= cost_limit:
+                return self.fitness(sensors)
+            return worst - len(sensors) / len(free)
+
+        start = [np.isin(free, list(sensors)).astype(float) for sensors in fittest]
+        evolve(fitness, coding, self._search, self._seed, start)
+
+
+def find_fronts(folds: Folds, limits: Limits, search: Search, seed: int) -> Fronts:
+    """Search with the linear model, or with the Parzen model if a trial shows it clearly better."""
+    fronts = Fronts(Linear(folds), limits, search, seed)
+    fronts.search_sizes(limits.sizes)
+    bar = fronts.best().mean + max(fronts.best().error, LEAST_PARZEN_GAIN)
+    if bar < 1:
+        rival = Fronts(Parzen(folds), limits, search, seed)
+        small = [size for size in limits.sizes if size <= len(limits.kept) + 2]
+        rival.search_sizes(small)
+        for sensors in fronts.by_size():
+            rival.fitness(sensors)
+        if rival.best().mean > bar:
+            rival.search_sizes(limits.sizes[len(small) :])
+            fronts = rival
+    if limits.costs is not None:
+        fronts.search_costs()
+    return fronts
