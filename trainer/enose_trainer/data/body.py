@@ -44,7 +44,9 @@ def read_body(file: str, head: Head, rows: Iterable[Row], card: Card, notes: Not
     lines = [row.line for row in kept]
     del kept
     verbatim = verbatim_columns(head, card)
-    marks = [decimal_marks(column) if i in head.numeric else set() for i, column in enumerate(cells)]
+    marks = [
+        decimal_marks(column) if i in head.numeric else set() for i, column in enumerate(cells)
+    ]
     in_file = set().union(*marks)
     columns = []
     for i, texts in enumerate(cells):
@@ -58,7 +60,9 @@ def read_body(file: str, head: Head, rows: Iterable[Row], card: Card, notes: Not
         if decimal == "," and any("," in text for text in texts):
             notes.assume("Numbers have decimal commas (card key: decimal).")
         numbers = to_numbers(texts, decimal or ".")
-        columns.append(Column("", numbers, texts if i in verbatim or np.isnan(numbers).any() else None))
+        columns.append(
+            Column("", numbers, texts if i in verbatim or np.isnan(numbers).any() else None)
+        )
     return make_grid(file, head, columns, lines)
 
 

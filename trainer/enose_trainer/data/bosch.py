@@ -147,12 +147,16 @@ def _cycles(rows: Ints, fields: dict[str, Floats], steps: int) -> Iterator[Ints]
 
 
 def _grid(
-    file: str, fields: dict[str, Floats], cycles: Ints, profile: HeaterProfile, names: dict[int, str]
+    file: str,
+    fields: dict[str, Floats],
+    cycles: Ints,
+    profile: HeaterProfile,
+    names: dict[int, str],
 ) -> Grid:
     cycle_ms = profile.time_base * sum(length for _, length in profile.temperature_time_vectors)
     ohms = fields["resistance_gassensor"][cycles]
     gas = [Column(f"{SENSOR}_{step}", ohms[:, step], unit="Ω") for step in range(ohms.shape[1])]
-    columns = [Column("time_ms", np.arange(len(cycles)) * cycle_ms), *gas]
+    columns = [Column("time_ms", np.arange(len(cycles), dtype=float) * cycle_ms), *gas]
     for key, (name, unit) in ENVIRONMENT.items():
         if key in fields:
             columns.append(Column(name, fields[key][cycles].mean(axis=1), unit=unit))

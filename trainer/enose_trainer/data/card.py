@@ -25,32 +25,32 @@ class Card(Keys):
 
     model_config = ConfigDict(strict=True)
 
-    files: Names = []
+    files: Names = Field(default_factory=list)
     name_pattern: Annotated[str, Field(max_length=1000)] | None = None
     encoding: str | None = None
     delimiter: Literal[",", ";", "\t", "|", " "] | None = None
     decimal: Literal[".", ","] | None = None
     skip_bad_lines: bool = False
-    columns: Names = []
+    columns: Names = Field(default_factory=list)
     label_column: str | None = None
     group_column: str | None = None
     amount_column: str | None = None
     time_column: str | None = None
     time_unit: Literal["ns", "us", "ms", "s", "min", "h", "days"] | None = None
-    environment: Names = []
-    ignore: Names = []
+    environment: Names = Field(default_factory=list)
+    ignore: Names = Field(default_factory=list)
     rate_hz: Annotated[float, Field(ge=MIN_RATE_HZ, le=MAX_RATE_HZ)] | None = None
     baseline_s: Seconds | Literal["auto"] | None = None
     window_s: Seconds | None = None
     features_per_sensor: Annotated[int, Field(ge=1, le=MAX_CHANNELS)] | None = None
     heater_profile: str | None = None
     amount_unit: str = ""
-    units: dict[str, str] = {}
-    transforms: dict[str, Literal["log", "none"]] = {}
-    sensors: dict[str, Names] = {}
-    labels: dict[str, str] = {}
-    amounts: dict[str, float] = {}
-    rig: dict[str, JsonValue] = {}
+    units: dict[str, str] = Field(default_factory=dict)
+    transforms: dict[str, Literal["log", "none"]] = Field(default_factory=dict)
+    sensors: dict[str, Names] = Field(default_factory=dict)
+    labels: dict[str, str] = Field(default_factory=dict)
+    amounts: dict[str, float] = Field(default_factory=dict)
+    rig: dict[str, JsonValue] = Field(default_factory=dict)
 
     @field_validator("name_pattern")
     @classmethod

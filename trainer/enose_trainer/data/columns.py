@@ -1,4 +1,4 @@
-"""Giving every column a name, and telling clocks, counters and text from readings by their values."""
+"""Naming every column, and telling clocks, counters and text from readings by their values."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -40,7 +40,9 @@ def kind_by_values(
         if epoch_unit(series[0]):
             return "time"
         usual = np.median(steps)
-        if usual > 0 and np.mean(np.abs(steps - usual) < 0.25 * usual) >= (0.7 if is_first else 0.9):
+        if usual > 0 and np.mean(np.abs(steps - usual) < 0.25 * usual) >= (
+            0.7 if is_first else 0.9
+        ):
             return "time"
         is_serial = is_first and len(steps) >= 30 and np.all((steps > 0) & (steps % 1 == 0))
     return "index" if is_serial else None
@@ -53,18 +55,26 @@ def name_columns(grids: list[Grid], card: Card, notes: Notes) -> list[Grid]:
     if bare and headed and not card.columns:
         notes.assume(f"Files without a header have the columns of {headed.file}.")
         card = card.with_hints({"columns": [column.name for column in headed.columns]})
-    made_up = _made_up_names(bare, card, len(grids) == 1, notes) if bare and not card.columns else []
+    made_up = (
+        _made_up_names(bare, card, len(grids) == 1, notes) if bare and not card.columns else []
+    )
     named = []
     for grid in grids:
         names = [column.name for column in grid.columns]
         if not grid.headed:
             given = iter(_card_names(grid, card) if card.columns else made_up)
             names = [name or next(given) for name in names]
-        elif card.states("columns") and len(card.columns) == len(names):
-            is_other = not {fold(name) for name in card.columns} & grid.by_name.keys()
-            names = card.columns if is_other else names
+        elif card.states("columns") and _renames(card.columns, names):
+            names = card.columns
         named.append(_renamed(grid, names, notes))
     return named
+
+
+def _renames(columns: list[str], header: list[str]) -> bool:
+    """Whether `columns` fits `header` position by position, rather than in another order."""
+    written = [fold(name) for name in header]
+    moved = (fold(name) in written and fold(name) != written[i] for i, name in enumerate(columns))
+    return len(columns) == len(header) and not any(moved)
 
 
 def _renamed(grid: Grid, names: list[str], notes: Notes) -> Grid:

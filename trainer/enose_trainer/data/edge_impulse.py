@@ -37,7 +37,7 @@ def read_edge_impulse(file: str, document: Any) -> Grid:
                 f"{file}: row {number} of `values` has {len(row)} readings "
                 f"for {len(payload.sensors)} sensors"
             )
-    columns = [Column("time_ms", np.arange(len(rows)) * payload.interval_ms)]
+    columns = [Column("time_ms", np.arange(len(rows), dtype=float) * payload.interval_ms)]
     for axis, numbers in zip(payload.sensors, np.array(rows, dtype=float).T, strict=True):
         unit = "" if axis.units in (None, "N/A") else axis.units or ""
         columns.append(Column(axis.name, numbers, unit=unit))

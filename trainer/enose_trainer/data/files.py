@@ -51,7 +51,9 @@ class Source:
         try:
             found = regex.search(pattern, self.relative(file), timeout=PATTERN_TIMEOUT_S)
         except TimeoutError as error:
-            raise EnoseError(f"{file}: name_pattern takes too long to match; simplify it") from error
+            raise EnoseError(
+                f"{file}: name_pattern takes too long to match; simplify it"
+            ) from error
         return None if found is None else {k: v for k, v in found.groupdict().items() if v}
 
     def folder_label(self, file: Path) -> str | None:
@@ -68,6 +70,8 @@ def find_source(path: Path, notes: Notes) -> Source:
         return _card_source(path / CARD_NAME, notes)
     if not path.is_dir() and path.suffix.lower() == ".toml":
         return _card_source(path, notes)
+    if path.suffix == ".bmelabelinfo":
+        return find_source(path.with_suffix(".bmerawdata"), notes)
     root, files = (path, _data_files(path, notes)) if path.is_dir() else (path.parent, [path])
     if covering := _covering_source(root, files):
         notes.assume(f"The card {covering.card_path} describes these files.")

@@ -53,9 +53,8 @@ def find_head(
         cells = fitted(first.cells, width)
         values = [cells[i] for i in numeric] if cells else []
         filled = [cell for cell in values if not is_missing(cell)]
-        if filled and all(map(is_number, filled)):
-            if not _is_title(first.cells, typical):
-                break
+        if filled and all(map(is_number, filled)) and not _is_title(first.cells, typical):
+            break
         above.append(first)
     else:
         raise NoReadingsError(f"{file}: found no line of readings")
@@ -146,16 +145,16 @@ def _check_no_header(file: str, above: list[Row], width: int, card: Card) -> Non
     if not above or card.columns:
         return
     line, cells = above[-1]
-    if len(cells) != width and all(cells) and any(map(kind_of, cells)):
-        if not any(map(is_number, cells)) and abs(len(cells) - width) <= 2 <= len(cells):
-            raise EnoseError(
-                f"{file}, line {line}: the header has {len(cells)} names, and the lines below have "
-                f"{width} cells; mend it, or name every column with `columns` in a card"
-            )
+    is_names = all(cells) and any(map(kind_of, cells)) and not any(map(is_number, cells))
+    if is_names and 0 < abs(len(cells) - width) <= 2 <= len(cells):
+        raise EnoseError(
+            f"{file}, line {line}: the header has {len(cells)} names, and the lines below have "
+            f"{width} cells; mend it, or name every column with `columns` in a card"
+        )
 
 
 def _lost_its_start(first: Row, typical: list[list[str]], after_banner: bool) -> bool:
-    """Whether a terminal began listening within the first number, as in `9 0.05` for `0.29 0.05`."""
+    """Whether a terminal began to listen within the first number: `9 0.05` for `0.29 0.05`."""
     cell = first.cells[0]
     others = [cells[0] for cells in typical if cells != first.cells]
     fixed_point = len(others) > 3 and all(re.fullmatch(r"-?\d+\.\d+", other) for other in others)

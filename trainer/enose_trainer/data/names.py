@@ -1,10 +1,10 @@
 """What a column's name says about it."""
 
-import os
 import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import takewhile
 from typing import Literal
 
 Kind = Literal["label", "group", "amount", "time", "index", "environment"]
@@ -98,6 +98,7 @@ def is_logarithmic(name: str) -> bool:
 
 def shared_stem(names: Sequence[str]) -> str:
     """The whole words that `names` all start with: `mq3` for `mq3_max` and `mq3_min`."""
-    prefix = os.path.commonprefix([f"{name} " for name in names])
+    letters = zip(*(f"{name} " for name in names), strict=False)
+    prefix = "".join(same[0] for same in takewhile(lambda same: len(set(same)) == 1, letters))
     match = re.match(r"(.*[^\W_])[\W_]", prefix)
     return match[1] if match else prefix

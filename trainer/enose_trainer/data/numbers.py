@@ -49,7 +49,7 @@ def to_numbers(cells: Sequence[str], decimal: str) -> Floats:
 
 def decimal_marks(cells: Sequence[str]) -> set[str]:
     """The decimal marks that `cells` prove. `1,234` proves none: it may be a thousand."""
-    marks = set()
+    marks: set[str] = set()
     for text in map(_plain, set(cells)):
         last = text[max(text.rfind("."), text.rfind(","))] if text else ""
         if last in (".", ",") and last not in marks and is_number(text):

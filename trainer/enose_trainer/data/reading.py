@@ -42,8 +42,7 @@ def read_data(
     matches = _match_paths(source, card, notes)
     loaded = _load(source, _wanted_files(source, matches, groups), card, notes)
     files = [file for file, _ in loaded]
-    implied = loaded[0][1].keys
-    card = card.with_hints({key: implied[key] for key in implied if not getattr(card, key)})
+    card = _with_implied(card, loaded[0][1])
     grids = name_columns([grid for _, grid in loaded], card, notes)
     roles = find_roles(grids, card, where, notes)
 
@@ -124,10 +123,11 @@ def _load(source: Source, files: list[Path], card: Card, notes: Notes) -> list[t
         try:
             grids = read_file(file, card, notes)
         except NoReadingsError as error:
-            if card.files or file.suffix.lower() not in MAY_BE_PROSE:
+            if file.suffix.lower() not in MAY_BE_PROSE:
                 raise
             passed_over.append(error)
             continue
+        card = _with_implied(card, grids[0])
         loaded += [(file, grid) for grid in grids]
         values += sum(len(grid.lines) * len(grid.columns) for grid in grids)
         if values > MAX_VALUES:
@@ -138,6 +138,10 @@ def _load(source: Source, files: list[Path], card: Card, notes: Notes) -> list[t
         log.warning("Left out %s", reason)
         notes.assume(f"Left out {reason}.")
     return loaded
+
+
+def _with_implied(card: Card, grid: Grid) -> Card:
+    return card.with_hints({k: value for k, value in grid.keys.items() if not getattr(card, k)})
 
 
 def _is_table(card: Card, roles: Roles, runs: list[list[Run]]) -> bool:
@@ -165,7 +169,9 @@ def _label_by_path(
     """Label `runs` by sheet, sub-folder or file name, unless these are plainly mere names."""
     folders = [grid.label or source.folder_label(f) for f, grid in zip(files, grids, strict=True)]
     labels = [folder or f.name.partition(".")[0] for f, folder in zip(files, folders, strict=True)]
-    amounts = {(label, run.tag[1]) for label, part in zip(labels, runs, strict=True) for run in part}
+    amounts = {
+        (label, run.tag[1]) for label, part in zip(labels, runs, strict=True) for run in part
+    }
     has_amounts = any(amount is not None for _, amount in amounts)
     tells_apart = 1 < len(set(labels)) < len(amounts)
     if (has_amounts and not tells_apart) or (is_table and card.label_column and not any(folders)):

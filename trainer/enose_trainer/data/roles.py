@@ -58,7 +58,7 @@ def find_roles(grids: list[Grid], card: Card, where: str, notes: Notes) -> Roles
         if stated or guessed:
             chosen = (stated or guessed)[0]
             named[key], kinds[chosen] = names[chosen], key
-            if not stated:
+            if not stated and chosen != role:
                 notes.assume(f"Column {names[chosen]!r} is the {role} (card key: {key}).")
     for k, kind in kinds.items():
         if kind in LEFT_OUT:

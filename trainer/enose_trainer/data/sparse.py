@@ -21,7 +21,8 @@ def is_sparse(lines: list[str]) -> bool:
 
 def read_sparse(file: str, lines: list[str], notes: Notes) -> Grid:
     """Read `lines`. A feature that a line leaves out is 0, as the format defines."""
-    numbers, heads, rows = [], [], []
+    numbers, heads = [], []
+    rows: list[Floats] = []
     for number, line in enumerate(lines[: len(lines) - (lines[-1] == "")], 1):
         cells = line.partition("#")[0].split()
         if not cells:

@@ -17,12 +17,22 @@ from enose_trainer.errors import EnoseError
 from enose_trainer.limits import MAX_RATE_HZ, MIN_RATE_HZ
 
 DAY_S = 86400.0
-SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0, "days": DAY_S}
+SECONDS_PER = {
+    "s": 1.0,
+    "ms": 1e-3,
+    "us": 1e-6,
+    "ns": 1e-9,
+    "min": 60.0,
+    "h": 3600.0,
+    "days": DAY_S,
+}
 GAP_STEPS = 5
 EPOCH_RANGE_S = (1e9, 4e9)
 SPREADSHEET_DAYS = (36_000, 73_000)
 _CLOCK = re.compile(r"\[?(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)\]?")
-_DATE = re.compile(r"\d:\d\d|\d{1,4}[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2}|[A-Za-z]{3} \d\d?, \d{4}")
+_DATE = re.compile(
+    r"\d:\d\d|\d{1,4}[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2}|[A-Za-z]{3} \d\d?, \d{4}"
+)
 
 
 def is_clock_text(column: Column) -> bool:
@@ -70,7 +80,8 @@ def read_seconds(column: Column, unit: str) -> Floats:
     if _CLOCK.fullmatch(cells[0]):
         seconds = np.array([_clock_seconds(cell) for cell in cells])
         midnights = np.diff(seconds, prepend=seconds[0]) < -0.9 * DAY_S
-        return seconds + DAY_S * np.cumsum(midnights)
+        seconds += DAY_S * np.cumsum(midnights)
+        return seconds
     # Only differences count, and the wrong order of day and month makes midnight a leap.
     month_first = _date_seconds(cells, day_first=False)
     if np.all(np.abs(np.diff(month_first)) < DAY_S):
@@ -119,7 +130,7 @@ def elapsed(seconds: Floats) -> Floats | None:
 
     Readings that share a time stamp, because the clock is coarser than the rate, are spread evenly.
     """
-    time = np.round(seconds - seconds[0], 6)
+    time: Floats = np.round(seconds - seconds[0], 6)
     ticks = np.flatnonzero(np.diff(time)) + 1
     if len(ticks) == len(time) - 1:
         return time
@@ -128,8 +139,9 @@ def elapsed(seconds: Floats) -> Floats | None:
     step = (time[ticks[-1]] - time[ticks[0]]) / (ticks[-1] - ticks[0])
     rows = np.arange(len(time))
     beyond = rows - np.clip(rows, ticks[0], ticks[-1])
-    spread: Floats = np.interp(rows, ticks, time[ticks]) + step * beyond
-    return spread - spread[0]
+    time = np.interp(rows, ticks, time[ticks]) + step * beyond
+    time -= time[0]
+    return time
 
 
 def find_rate(where: str, samples: list[Sample], card: Card, notes: Notes) -> float:

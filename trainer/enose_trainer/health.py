@@ -1,0 +1,141 @@
+"""Faults in the data that no model can make up for."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from hashlib import blake2b
+
+import numpy as np
+
+from enose_trainer.arrays import Floats, Ints
+from enose_trainer.data.names import fold
+from enose_trainer.dataset import Dataset, Sample
+
+FEWEST_READINGS = 30
+"""A live sensor can give the same value for fewer readings than this."""
+
+FEWEST_DISTINCT = 5
+"""Samples with fewer different values than this can be equal by chance."""
+
+FEWEST_LEVELS = 50
+"""With fewer different values than this, a plateau looks like a rail."""
+
+SATURATED_SHARE = 0.02
+PILE_UP = 8
+"""A rail holds this many times more readings than the values next to it."""
+
+
+def health_warnings(dataset: Dataset) -> list[str]:
+    """Sentences on lone classes, misspelt labels, duplicates, and dead or saturated channels."""
+    return [
+        *_lone_classes(dataset),
+        *_like_labels(dataset),
+        *_duplicates(dataset),
+        *_channel_faults(dataset),
+    ]
+
+
+def _listed(names: Iterable[str], most: int = 5) -> str:
+    every = list(names)
+    return ", ".join(every[:most]) + (f" and {len(every) - most} more" if every[most:] else "")
+
+
+def _lone_classes(dataset: Dataset) -> Iterator[str]:
+    groups = defaultdict(set)
+    for sample in dataset.samples:
+        groups[sample.label].add(sample.group)
+    lone = [label for label in dataset.labels if len(groups[label]) == 1]
+    if lone and len(dataset.groups) > 1:
+        yield (
+            f"Recorded in only one group: {_listed(map(repr, lone))}. Such a class cannot be told "
+            "from its group, or tested on another. Record every class in several groups."
+        )
+
+
+def _like_labels(dataset: Dataset) -> Iterator[str]:
+    spellings = defaultdict(list)
+    for label in dataset.labels:
+        spellings[fold(label).strip(".")].append(label)
+    for labels in spellings.values():
+        if len(labels) > 1:
+            yield (
+                f"The labels {_listed(map(repr, labels))} count as different classes. "
+                "If they are one, join them under [labels] in a card."
+            )
+
+
+def _duplicates(dataset: Dataset) -> Iterator[str]:
+    gas = [channel.role == "sensor" for channel in dataset.channels]
+    originals: dict[bytes, Sample] = {}
+    copies = []
+    for sample in dataset.samples:
+        readings = sample.readings[:, gas]
+        original = originals.setdefault(blake2b(readings.tobytes()).digest(), sample)
+        if original is not sample and len(np.unique(readings)) >= FEWEST_DISTINCT:
+            copies.append((sample, original))
+    if copies:
+        copy, original = max(copies, key=lambda pair: pair[0].label != pair[1].label)
+        conflict = " but has another label" if copy.label != original.label else ""
+        yield (
+            f"{len(copies)} sample(s) duplicate another: {copy.source} equals {original.source}"
+            f"{conflict}. A copy on each side of a split inflates the accuracy. Remove the copies."
+        )
+
+
+def _channel_faults(dataset: Dataset) -> Iterator[str]:
+    samples = dataset.samples
+    readings = np.concatenate([sample.readings for sample in samples])
+    starts = np.cumsum([0, *(len(sample.readings) for sample in samples[:-1])])
+    members_of = defaultdict(list)
+    for index, sample in enumerate(samples):
+        if sample.group is not None:
+            members_of[sample.group].append(index)
+    dead, saturated = [], []
+    for channel, values in zip(dataset.channels, readings.T, strict=True):
+        if channel.role != "sensor" or len(values) < FEWEST_READINGS:
+            continue
+        if np.ptp(values) == 0:
+            dead.append(f"{channel.name!r} (always {values[0]:g})")
+        elif places := _flat_places(values, samples, starts, members_of):
+            dead.append(f"{channel.name!r} (in {_listed(places, 2)})")
+        elif rail := _rail(values, values[starts] if dataset.shape == "sniffs" else None):
+            saturated.append(f"{channel.name!r} ({rail[1]:.0%} of readings at {rail[0]:g})")
+    if dead:
+        yield (
+            f"Dead channels, which never change: {_listed(dead)}. "
+            "Check their wiring and heaters, or list them under `ignore` in a card."
+        )
+    if saturated:
+        yield (
+            f"Saturated channels, which stop at the end of their range: {_listed(saturated)}. "
+            "Dilute the odour, or change the load resistor or the gain."
+        )
+
+
+def _flat_places(
+    values: Floats, samples: Sequence[Sample], starts: Ints, members_of: dict[str, list[int]]
+) -> list[str]:
+    """The groups, or else the recordings, in which an otherwise lively channel stands still."""
+    if np.mean(np.diff(values) != 0) < 0.3:
+        return []
+    low, high = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
+    lengths = np.diff(starts, append=len(values))
+    groups = [
+        f"group {group!r}"
+        for group, members in members_of.items()
+        if lengths[members].sum() >= FEWEST_READINGS and low[members].min() == high[members].max()
+    ]
+    flat = np.flatnonzero((low == high) & (lengths >= FEWEST_READINGS))
+    return groups or [samples[i].source for i in flat.tolist()]
+
+
+def _rail(values: Floats, clean_air: Floats | None) -> tuple[float, float] | None:
+    """The highest or lowest value and its share of `values`, if readings pile up against it."""
+    levels, counts = np.unique(values, return_counts=True)
+    if len(levels) < FEWEST_LEVELS:
+        return None
+    for level, (count, *beside) in ((levels[-1], counts[:-5:-1]), (levels[0], counts[:4])):
+        is_at_rest = clean_air is not None and np.mean(clean_air == level) > 0.5
+        piles_up = count >= max(SATURATED_SHARE * len(values), PILE_UP * max(beside))
+        if piles_up and not is_at_rest:
+            return level, count / len(values)
+    return None
