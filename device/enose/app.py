@@ -193,12 +193,10 @@ class App:
         """Tell when the clean air leaves the range that the model was trained in, or returns."""
         if not self.judge or not self.loop.baseline:
             return
-        model = self.judge.model
-        model.start()
+        self.judge.model.start()
         for age in range(self.loop.baseline):
-            self.judge.feed(self.loop.ring.get(self.loop.hold + age))
-        channel = model.check_baseline()
-        drifted = model.channels[channel] if channel >= 0 else None
+            self.judge.feed(self.loop.ring.get(self.loop.late + age))
+        drifted = self.judge.drifted()
         if drifted and not self.drifted:
             self.notice("drifted", "the baseline has left the trained range", channel=drifted)
         elif self.drifted and not drifted:

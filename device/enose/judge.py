@@ -42,6 +42,10 @@ class Judge:
             self._row[i] = rescale(reading[self.channels[i]], self._powers[i])
         self.model.feed(self._row)
 
+    def drifted(self) -> "str | None":
+        """A channel whose baseline, as it was fed, lies outside the trained range."""
+        return self.model.channels[self.model.drifted] if self.model.drifted >= 0 else None
+
     def verdict(self) -> "dict[str, Any]":
         """Judge the window that was fed. A taught sniff wins if no trained prototype is nearer."""
         model = self.model
@@ -59,7 +63,7 @@ class Judge:
             # The model's confidence and amount are about its own label.
             "confidence": round(model.confidence / ONE, 3) if label == own else None,
             "taught": wins,
-            "drifted": model.channels[model.drifted] if model.drifted >= 0 else None,
+            "drifted": self.drifted(),
         }
         if model.has_amount:
             verdict["amount"] = model.amount * model.amount_scale if label == own else None

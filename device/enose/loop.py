@@ -61,9 +61,9 @@ class SniffLoop:
         self._interval = count_readings(sniff["interval_s"], rate_hz)
         # Sensors that a pruned model ignores still mark the onset, as they did in its training.
         self._onsets = [(channel, Onset(rate_hz, level_share)) for channel in gas]
-        self.hold = self._onsets[0][1].hold if gas else 0
-        self._steady = max(baseline, self._onsets[0][1].past) + self.hold if gas else 0
-        self.ring = Ring(baseline + self.hold + 1, len(channels))
+        self.late = self._onsets[0][1].late if gas else 0
+        self._steady = max(baseline + self.late, self._onsets[0][1].span) if gas else 0
+        self.ring = Ring(baseline + self.late + 1, len(channels))
         self.recovery = Recovery(
             [channel for channel in gas if channel in needed],
             max(count_readings(SETTLING_S, rate_hz), 5),
@@ -147,9 +147,9 @@ class SniffLoop:
             elif not self._countdown:
                 self._enter(READY)
         elif arrived and self.trigger == "onset":
-            self._start(self.hold)
+            self._start(self.late)
         elif arrived:
-            self._freeze(self.hold)
+            self._freeze(self.late)
             self._resume()
         elif self.trigger == "timer" and not self._timer:
             self._start(0)

@@ -4,53 +4,74 @@ from array import array
 from math import ceil
 
 BASELINE_S = 5
-HOLD_S = 3
+GAP_S = 3
+HOLD_S = 1
+LEAD_S = 0.5
 EARLIEST_S = 2
 
 
 def count_readings(seconds: float, rate_hz: float) -> int:
     """Readings that cover `seconds`. The margin keeps 32-bit floats from adding one."""
-    return ceil(seconds * rate_hz - 0.001)
+    return ceil(seconds * rate_hz * 0.999999)
 
 
 class Onset:
-    """Watches one channel. An onset is known `hold` readings after it, its own included."""
+    """Watches one channel.
+
+    An onset is known after `late` readings, its own included. It is judged on `span` readings.
+    """
 
     def __init__(self, rate_hz: float, level_share: int) -> None:
-        self.hold = max(count_readings(HOLD_S, rate_hz), 2)
-        self.past = max(count_readings(BASELINE_S, rate_hz), 10)
+        past = max(count_readings(BASELINE_S, rate_hz), 10)
+        gap = count_readings(GAP_S, rate_hz)
+        hold = max(count_readings(HOLD_S, rate_hz), 2)
+        self.late = count_readings(LEAD_S, rate_hz) + hold
+        self.span = past + gap + hold
         self._earliest = max(count_readings(EARLIEST_S, rate_hz), 3)
         self._level_share = level_share
-        self._held = array("i", bytes(4 * self.hold))
-        self._past = array("i", bytes(4 * self.past))
-        self.reset()
+        self._band = _Latest(past)
+        self._delay = _Latest(gap + hold)
+        self._held = _Latest(hold)
+        self._seen = 0
 
     def reset(self) -> None:
         """Forget every reading."""
         self._seen = 0
-        self._next_held = 0
-        self._next_past = 0
 
     def feed(self, value: int) -> bool:
         """Take a reading, and tell whether it confirms an onset."""
-        held, past = self._held, self._past
+        band, held = self._band.values, self._held.values
         if not self._seen:
-            for ring in (held, past):
-                for i in range(len(ring)):
-                    ring[i] = value
-        previous = held[self._next_held - 1]
-        past[self._next_past] = held[self._next_held]
-        held[self._next_held] = value
-        self._next_past = (self._next_past + 1) % self.past
-        self._next_held = (self._next_held + 1) % self.hold
-        if self._seen < self._earliest + self.hold - 1:
+            for i in range(len(band)):
+                band[i] = value
+        self._held.push(value)
+        delayed = self._delay.push(value)
+        if self._seen < self._earliest:
+            self._band.push(value)
+        if self._seen < self._earliest + len(self._delay.values):
             self._seen += 1
-            return False
-        low, high = min(past), max(past)
-        if min(held) > high:
-            reach, level = min(value, previous) - high, high
-        elif max(held) < low:
-            reach, level = low - max(value, previous), low
         else:
+            self._band.push(delayed)
+        if self._seen < self._earliest + len(held):
             return False
-        return reach - (high - low) > abs(level) // self._level_share
+        low, high = min(band), max(band)
+        width, share = high - low, self._level_share
+        return (
+            min(held) - high - width > abs(high) // share
+            or low - max(held) - width > abs(low) // share
+        )
+
+
+class _Latest:
+    """The latest values, in no order, so that the built-in min and max do the work."""
+
+    def __init__(self, length: int) -> None:
+        self.values = array("i", bytes(4 * length))
+        self._next = 0
+
+    def push(self, value: int) -> int:
+        """Add `value`, and return the one that it replaces."""
+        oldest = self.values[self._next]
+        self.values[self._next] = value
+        self._next = (self._next + 1) % len(self.values)
+        return oldest

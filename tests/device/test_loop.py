@@ -63,13 +63,13 @@ def test_a_window_is_the_clean_air_before_the_onset_and_then_the_sniff():
     seen = play([AIR] * 30, [ODOUR] * 15, [AIR] * 30)
     assert seen.states == CYCLE
     assert seen.at[0] == 7
-    assert seen.windows == [span(25, 40)]
+    assert seen.windows == [span(24, 39)]
 
 
 def test_the_baseline_follows_slow_drift():
     drift = [AIR + 10 * i for i in range(1000)]
     seen = play(drift, [AIR] * 10)
-    assert seen.windows == [span(995, 1010)]
+    assert seen.windows == [span(994, 1009)]
 
 
 def test_a_command_starts_a_sniff_only_when_ready():
@@ -100,7 +100,7 @@ def test_a_slow_recovery_is_waited_out():
 def test_a_sensor_that_never_returns_gets_a_new_baseline():
     seen = play([AIR] * 30, [ODOUR] * 10, [8_500] * 80, [ODOUR] * 10)
     assert seen.notices == ["new_baseline"]
-    assert seen.windows == [span(25, 40), span(115, 130)]
+    assert seen.windows == [span(24, 39), span(114, 129)]
 
 
 def test_an_odour_left_in_place_for_minutes_is_not_taken_for_clean_air():
@@ -112,14 +112,14 @@ def test_an_odour_left_in_place_for_minutes_is_not_taken_for_clean_air():
 
 def test_air_that_changes_during_the_baseline_starts_it_again():
     seen = play([ODOUR] * 14, [AIR] * 30, [ODOUR] * 10)
-    assert seen.at[1] >= 14 + 13
-    assert seen.windows == [span(39, 54)]
+    assert seen.at[1] >= 14 + 15
+    assert seen.windows == [span(38, 53)]
 
 
 def test_a_fault_in_a_sniff_gives_no_window_and_keeps_the_old_baseline():
     seen = play([AIR] * 30, [ODOUR] * 5, [None] * 3, [ODOUR] * 40, [AIR] * 30, [ODOUR] * 10)
     assert seen.states[2:8] == ["sniffing", "fault", "warming", "recovering", "baseline", "ready"]
-    assert seen.windows == [span(103, 118)]
+    assert seen.windows == [span(102, 117)]
 
 
 @pytest.mark.parametrize(("away", "warming"), [(1, 0), (5, 4), (100, 7)])
@@ -131,9 +131,9 @@ def test_a_sensor_warms_for_as_long_as_it_was_away(away, warming):
 
 def test_a_channel_that_is_not_needed_marks_the_onset_but_its_fault_stops_nothing():
     early = play([AIR] * 32, [ODOUR] * 8, other=[AIR] * 30 + [ODOUR] * 10)
-    assert early.windows == [span(25, 40)]
+    assert early.windows == [span(24, 39)]
     other = [AIR] * 25 + [None] * 5 + [2 * AIR] * 23 + [None] * 7
-    assert play([AIR] * 50, [ODOUR] * 10, other=other).windows == [span(45, 60)]
+    assert play([AIR] * 50, [ODOUR] * 10, other=other).windows == [span(44, 59)]
 
 
 def test_clips_follow_each_other_and_never_span_a_fault():

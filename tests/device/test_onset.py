@@ -15,7 +15,7 @@ def board_onset(readings, rate_hz):
         found = None
         for number, reading in enumerate(readings):
             if any([onset.feed(value) for onset, value in zip(onsets, reading)]):
-                found = number + 1 - onsets[0].hold
+                found = number + 1 - onsets[0].late
                 break
         print(json.dumps(found))
     """)
@@ -35,7 +35,7 @@ def test_the_board_and_the_desktop_agree_on_random_walks(rate_hz, level, seed):
 
 
 def test_they_agree_at_the_very_threshold():
-    for step, expected in ((10, None), (11, 20), (-10, None), (-11, 20)):
+    for step, expected in ((10, None), (11, 19), (-10, None), (-11, 19)):
         readings = np.repeat([[330], [330 + step]], 20, axis=0)
         assert board_onset(readings, 2) == find_onset(readings.astype(float), 2) == expected
 
