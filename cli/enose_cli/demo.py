@@ -23,7 +23,8 @@ def command(
     from enose_trainer.simulation import simulate, write_recordings
 
     folder = _unused(folder)
-    recordings, next_day, bundle = folder / "recordings", folder / "next-day", folder / "bundle"
+    recordings, next_day = folder / "simulated-liquors", folder / "simulated-next-day"
+    bundle = folder / "bundle"
     every, fewest = folder / "all-sensors.enose", folder / "few-sensors.enose"
 
     _heading("1. Simulate recordings")
@@ -33,7 +34,7 @@ def command(
     typer.echo(
         f"All data here is simulated: {len(dataset.sensors)} metal-oxide sensors sniff "
         f"{', '.join(dataset.labels)}.\n"
-        f"Wrote {len(dataset.samples)} sniffs from {len(dataset.groups)} days in {recordings}, "
+        f"Wrote {len(dataset.samples)} sniffs from {len(dataset.groups)} days in {recordings},\n"
         f"and one more day in {next_day}"
     )
     _heading("2. Train a model, and test it on days that it has not seen")

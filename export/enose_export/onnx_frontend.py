@@ -56,13 +56,8 @@ def _cut_sniffs(graph: Graph, timing: Timing, readings: str, onset: str | None) 
             graph, timing, np.arange(timing.readings), add("Sub", length, baseline), length
         )
         return add("Gather", readings, places, axis=1)
-    # Clean air that is shorter than the baseline is repeated.
-    clean = add("Min", onset, baseline)
-    before = add("Add", add("Sub", onset, clean), add("Mod", np.arange(baseline), clean))
-    after = add("Add", onset, np.arange(timing.readings - baseline))
-    places = _within(
-        graph, timing, add("Concat", before, after, axis=1), add("Sub", length, onset), length
-    )
+    places = add("Max", add("Add", onset, np.arange(timing.readings) - baseline), 0)
+    places = _within(graph, timing, places, add("Sub", length, onset), length)
     return add("GatherND", readings, add("Unsqueeze", places, [2]), batch_dims=1)
 
 
@@ -90,26 +85,24 @@ def _add_onset(graph: Graph, frontend: FrontEnd, readings: str) -> str:
     gas = add("Gather", readings, np.flatnonzero(frontend.relative), axis=2)
     # A fall is a rise of the negated channel. Pooling wants [samples, channels, time].
     x = add("Transpose", add("Concat", gas, add("Neg", gas), axis=2), perm=[0, 2, 1])
-    negated = add("Neg", x)
 
     def trailing_max(values: str, size: int) -> str:
         pooled = add("MaxPool", values, kernel_shape=[size], pads=[size - 1, 0])
         return add("Cast", pooled, to=TensorProto.DOUBLE)
 
     def trailing_min(size: int) -> str:
-        return add("Neg", trailing_max(negated, size))
+        return add("Neg", trailing_max(add("Neg", x), size))
 
-    # Place t in time stands for the onset that reading t confirms.
-    onsets = add("Sub", add("Range", 0, graph.length(readings, 1), 1), spans.hold - 1)
-    before = add("Max", add("Sub", onsets, 1), 0)
-    high = add("Gather", trailing_max(x, spans.past), before, axis=2)
-    low = add("Gather", trailing_min(spans.past), before, axis=2)
-    beyond = add("Sub", add("Sub", trailing_min(2), high), add("Sub", high, low))
-    far_enough = add("Greater", beyond, add("Div", add("Abs", high), float(LEVEL_SHARE)))
-    stays_out = add("Greater", trailing_min(spans.hold), high)
-    rises = add(
-        "And", add("And", far_enough, stays_out), add("Greater", onsets, spans.earliest - 1)
-    )
-    any_channel = add("ReduceMax", add("Cast", rises, to=TensorProto.FLOAT), axes=[1], keepdims=0)
-    first = add("Gather", onsets, add("ArgMax", any_channel, axis=1))
-    return add("Where", add("Less", first, spans.earliest), timing.baseline_readings, first)
+    # Each place in time stands for the `hold` readings that end there, and begin at `first`.
+    last = add("Range", 0, graph.length(readings, 1), 1)
+    first = add("Sub", last, spans.hold - 1)
+    band_end = add("Min", add("Max", add("Sub", first, spans.gap + 1), spans.earliest - 1), last)
+    high = add("Gather", trailing_max(x, spans.past), band_end, axis=2)
+    low = add("Gather", trailing_min(spans.past), band_end, axis=2)
+    beyond = add("Sub", add("Sub", trailing_min(spans.hold), high), add("Sub", high, low))
+    above = add("Greater", beyond, add("Div", add("Abs", high), float(LEVEL_SHARE)))
+    counted = add("And", above, add("GreaterOrEqual", first, spans.earliest))
+    outside = add("ReduceMax", add("Cast", counted, to=TensorProto.FLOAT), axes=[1], keepdims=0)
+    start = add("Gather", first, add("ArgMax", outside, axis=1))
+    none = add("Less", start, spans.earliest)
+    return add("Where", none, timing.baseline_readings, add("Sub", start, spans.lead))

@@ -74,12 +74,12 @@ def _agrees(nose: Nose, model: bytes, windows: Floats) -> Bools:
     if timing.rate_hz is None:
         readings = windows[:, 0]
     elif timing.find_onset:
-        # A small first step puts the onset of a steady window later, so leave room for that.
+        # A steady window's onset need not be where it was, so leave room and cut it again.
         baseline, gas = timing.baseline_readings, nose.frontend.relative
         readings = np.pad(windows, ((0, 0), (0, timing.readings), (0, 0)), mode="edge")
         for window, sniff in zip(windows, readings, strict=True):
             onset = find_onset(sniff[:, gas], timing.rate_hz) or baseline
-            window[:] = sniff[onset - baseline :][: timing.readings]
+            window[:] = sniff[np.maximum(np.arange(timing.readings) + onset - baseline, 0)]
     expected, found = nose.judge(windows), run_onnx(model, readings)
     same: Bools = found["label"] == _labels(nose)[expected.best]
     same &= found["unknown"] == expected.unknown

@@ -20,6 +20,7 @@ import tomli_w
 from enose_trainer.arrays import Floats
 from enose_trainer.atomic import write_atomically
 from enose_trainer.dataset import Channel, Dataset, Sample
+from enose_trainer.safe_text import spreadsheet_cell
 
 # Ethanol, esters, terpenes, aldehydes, phenols.
 MIXTURES = {
@@ -30,6 +31,7 @@ MIXTURES = {
 }
 LIQUORS = tuple(MIXTURES)
 FAMILIES = 5
+NOISE = 0.01  # Of log R, from one reading to the next.
 
 RATE_HZ = 2.0
 BASELINE_S, EXPOSURE_S, RECOVERY_S = 5.0, 15.0, 5.0
@@ -60,6 +62,28 @@ class SensorArray:
         `strength` scales the whole mixture, or each of its families.
         """
         return (1 + self.sensitivity @ (strength * mixture(odour))) ** -self.exponent
+
+
+@dataclass(frozen=True, eq=False)
+class Day:
+    """A day's drift of each sensor's log baseline and gain, and its temperature and humidity."""
+
+    baseline: Floats
+    gain: Floats
+    climate: Floats
+
+
+def random_day(sensors: int, rng: np.random.Generator) -> Day:
+    return Day(
+        baseline=rng.normal(0, 0.08, sensors),
+        gain=rng.normal(1, 0.02, sensors),
+        climate=rng.normal((22, 45), (1.5, 7)),
+    )
+
+
+def pour(strength: float, rng: np.random.Generator) -> Floats:
+    """The strength of each family in one glass: no two are poured or mixed quite alike."""
+    return strength * np.exp(rng.normal(0, 0.1) + rng.normal(0, 0.08, FAMILIES))
 
 
 def mixture(odour: str) -> Floats:
@@ -113,11 +137,7 @@ def simulate(
     glasses = list(product(labels or [None], strengths or [None]))
     samples: list[Sample] = []
     for day in range(1, days + 1):
-        today = _Day(
-            baseline=rng.normal(0, 0.08, sensors),
-            gain=rng.normal(1, 0.02, sensors),
-            climate=rng.normal((22, 45), (1.5, 7)),
-        )
+        today = random_day(sensors, rng)
         order = np.concatenate([rng.permutation(len(glasses)) for _ in range(repeats)])
         for number, glass in enumerate(order, 1):
             label, amount = glasses[glass]
@@ -144,11 +164,12 @@ def write_recordings(dataset: Dataset, folder: Path) -> Path:
         assert sample.time_s is not None
         notes = {"label": sample.label, "amount": sample.amount, "group": sample.group}
         notes = {name: value for name, value in notes.items() if value is not None}
+        cells = [spreadsheet_cell(str(value)) for value in notes.values()]
         text = io.StringIO()
         writer = csv.writer(text, lineterminator="\n")
         writer.writerow(["time", *(channel.name for channel in dataset.channels), *notes])
         for time, row in zip(sample.time_s, sample.readings, strict=True):
-            writer.writerow([f"{time:g}", *(f"{value:.5g}" for value in row), *notes.values()])
+            writer.writerow([f"{time:g}", *(f"{value:.5g}" for value in row), *cells])
         write_atomically(folder / sample.file, text.getvalue().encode())
     card = {
         "files": ["day*/sniff*.csv"],
@@ -166,25 +187,16 @@ def write_recordings(dataset: Dataset, folder: Path) -> Path:
     return path
 
 
-@dataclass(frozen=True, eq=False)
-class _Day:
-    """A day's drift of each sensor's log baseline and gain, and its temperature and humidity."""
-
-    baseline: Floats
-    gain: Floats
-    climate: Floats
-
-
 def _sniff(
     array: SensorArray,
-    day: _Day,
+    day: Day,
     odour: str,
     strength: float,
     time_s: Floats,
     rng: np.random.Generator,
 ) -> Floats:
-    """Readings [time, sensors + 2]. No two glasses are poured or mixed quite alike."""
-    poured = strength * np.exp(rng.normal(0, 0.1) + rng.normal(0, 0.08, FAMILIES))
+    """Readings [time, sensors + 2]."""
+    poured = pour(strength, rng)
     exposed_s = np.clip(time_s - BASELINE_S, 0, EXPOSURE_S)[:, None]
     recovered_s = np.maximum(time_s - BASELINE_S - EXPOSURE_S, 0)[:, None]
     reached = -np.expm1(-exposed_s / array.rise_s) * np.exp(-recovered_s / array.recovery_s)
@@ -193,6 +205,6 @@ def _sniff(
         day.baseline
         + array.humidity_effect * (climate[:, 1:] - 45)
         + day.gain * reached * np.log(array.response(odour, poured))
-        + rng.normal(0, 0.01, reached.shape)
+        + rng.normal(0, NOISE, reached.shape)
     )
     return np.hstack([array.clean_ohms / 1000 * np.exp(log_ratio), climate])

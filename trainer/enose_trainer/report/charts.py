@@ -35,6 +35,7 @@ INK, GREY, RULE = "#56606e", "#a3abb6", "#e4e7ec"
 MOST_POINTS = 900
 MOST_BANDS = 6
 LONGEST_SPOKE = 10
+_SPARE_DIGITS = re.compile(r"(?<=\.\d\d)\d+")
 STYLE: dict[str, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "enose",
@@ -137,7 +138,8 @@ def front_chart(front: Sequence[SensorSet], accuracy: bool, *, by_cost: bool = F
     if not by_cost:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     if accuracy:
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.set_ylim(min(axes.get_ylim()[0], 0.9), 1.02)
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     return _svg(axes)
 
 
@@ -169,4 +171,6 @@ def _svg(axes: Axes) -> Markup:
         text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
     )
     svg = re.sub(r'(?s)^.*?<svg .*?(viewBox=".*?").*?>', r'<svg role="img" \1>', text.getvalue())
-    return Markup(re.sub(r'<g id=".*?"', "<g", re.sub(r"\s*\n\s*", " ", svg)))
+    svg = re.sub(r'<g id=".*?"', "<g", re.sub(r"\s*\n\s*", " ", svg))
+    # Two decimals of a point are more than a screen shows, and make the page a fifth smaller.
+    return Markup(re.sub(r"<(path|use) .*?>", lambda tag: _SPARE_DIGITS.sub("", tag[0]), svg))

@@ -81,7 +81,8 @@ def cluster_match(survey: Survey) -> ClusterMatch | None:
     # Ordering the clusters by their commonest class brings a good match onto the diagonal.
     columns = sorted(worst_places(counts.sum(axis=0)), key=lambda c: counts[:, c].argmax())
     rows = [against.names[number] for number in against.drawn]
-    names = [str(column + 1) for column in columns]
+    numbers = columns if survey.classes is clusters else range(len(columns))
+    names = [str(number + 1) for number in numbers]
     return ClusterMatch(
         count_matrix(rows, names, counts[:, columns], len(against.names)),
         adjusted_rand_score(against.numbers, clusters.numbers),
