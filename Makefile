@@ -26,6 +26,7 @@ lint: setup
 
 types: setup
 	$(BIN)/mypy
+	$(BIN)/python -m tests.device_types
 
 # Install the built wheel where the checkout cannot be seen, and run the demo from it.
 wheel: setup

@@ -7,6 +7,7 @@ from importlib import import_module
 import typer
 
 from enose_trainer.errors import EnoseError
+from enose_trainer.safe_text import printable
 
 COMMANDS = (
     "demo",
@@ -46,9 +47,5 @@ def main() -> None:
     logging.getLogger("enose").setLevel(logging.INFO)
     try:
         app(prog_name="enose")
-    except EnoseError as error:
-        sys.exit(f"error: {error}")
-    except OSError as error:
-        sys.exit(
-            f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}"
-        )
+    except (EnoseError, OSError) as error:
+        sys.exit("\n".join(map(printable, f"error: {error}".split("\n"))))

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import typer
 
+from enose_trainer.safe_text import printable
+
 
 def print_json(result: Mapping[str, object]) -> None:
     typer.echo(json.dumps(result, allow_nan=False))
@@ -18,9 +20,9 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for column in table.columns:
         column.overflow = "fold"
     for row in rows:
-        table.add_row(*map(str, row))
+        table.add_row(*(printable(str(cell)) for cell in row))
     Console(markup=False, emoji=False, highlight=False).print(table)
 
 
 def warn(message: str) -> None:
-    typer.echo(f"warning: {message}", err=True)
+    typer.echo(f"warning: {printable(message)}", err=True)

@@ -8,8 +8,17 @@ from enose_trainer.arrays import Floats
 from enose_trainer.dataset import Channel, Dataset
 from enose_trainer.errors import EnoseError
 
-PREFIXES = {"": 0, "k": 3, "K": 3, "M": 6, "G": 9, "m": -3, "u": -6, "µ": -6, "μ": -6, "n": -9}
-BASE_UNITS = {"ω": "ohm", "ohms": "ohm", "ohm": "ohm", "v": "volt", "pa": "pascal", "a": "ampere"}
+PREFIXES = {"": 0, "h": 2, "k": 3, "K": 3, "M": 6, "G": 9, "m": -3, "u": -6, "µ": -6, "μ": -6}
+SPELLINGS = (
+    ("ohm", "ohms", "ω"),
+    ("volt", "volts", "v"),
+    ("ampere", "a"),
+    ("pascal", "pa"),
+    ("celsius", "c", "°c", "degc"),
+    ("percent", "%", "%rh"),
+    ("count", "counts"),
+)
+BASE_UNITS = {spelling: spellings[0] for spellings in SPELLINGS for spelling in spellings}
 
 
 def choose_channels(dataset: Dataset, sensors: Sequence[str] | None) -> tuple[Channel, ...]:

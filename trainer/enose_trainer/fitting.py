@@ -71,7 +71,7 @@ def fit_nose(
         method="ridge regression",
         amount_range=trained_range(examples),
         amount_unit=study.dataset.amount_unit,
-        layout=study.dataset.layout,
+        layout=_layout(study),
         rig=study.dataset.rig,
         compensation=compensation,
     )
@@ -111,6 +111,15 @@ def thin(classes: Ints, most: int, seed: int) -> Ints:
         members = order[classes[order] == number]
         turn[members] = np.arange(len(members))
     return np.sort(np.argsort(turn, kind="stable")[:most])
+
+
+def _layout(study: Study) -> dict[str, Any]:
+    """The data's layout with only the sensors in use, so that later files may lack the others."""
+    layout = dict(study.dataset.layout)
+    if "sensors" in layout:
+        used = {channel.sensor for channel in study.frontend.channels}
+        layout["sensors"] = {name: own for name, own in layout["sensors"].items() if name in used}
+    return layout
 
 
 def _room(nose: Nose, layers: list[Layer], lines: AmountLines | None, method: Method) -> int | None:

@@ -8,9 +8,12 @@ from enose_trainer.arrays import Floats, Ints
 from enose_trainer.dataset import Channel, Dataset
 from enose_trainer.errors import EnoseError
 from enose_trainer.frontend import FrontEnd
+from enose_trainer.limits import MAX_CLASSES
 from enose_trainer.windows import cut_windows, plan_timing
 
-KNEE_SHARE = 0.05  # Of the median magnitude, so that nothing depends on the unit.
+# The log's knee is a share of the median magnitude, so that nothing depends on the unit. It keeps
+# noise near zero from being blown up; a sniff's is low, so that its features are true ratios.
+KNEE_SHARE = {"table": 0.2, "clips": 0.2, "sniffs": 0.01}
 LEAST_SPREAD = 1e-3  # A channel that hardly moves is not blown up to rival the others.
 BASELINE_MARGIN = 0.25  # Of the span of the training baselines, on each side.
 LEAST_BASELINE_MARGIN = 0.1
@@ -58,7 +61,8 @@ def study_dataset(dataset: Dataset, channels: tuple[Channel, ...], *, gaps: bool
     """Cut `dataset` into windows and measure `channels`, which may have `gaps` if allowed."""
     timing = plan_timing(dataset, channels)
     windows = cut_windows(dataset, channels, timing, gaps=gaps)
-    scales = [_knee_and_peak(windows.readings[:, :, i], c) for i, c in enumerate(channels)]
+    share = KNEE_SHARE[timing.shape]
+    scales = [_knee_and_peak(windows.readings[:, :, i], c, share) for i, c in enumerate(channels)]
     knee, peak = np.array(scales).T
     frontend = FrontEnd(channels, timing, knee, peak, mean=np.zeros(1), spread=np.ones(1))
     samples = [dataset.samples[index] for index in windows.sample]
@@ -86,6 +90,11 @@ def require_targets(study: Study) -> None:
             f"{dataset.source}: training needs at least two classes or two amounts, and found "
             + (f"only the label {found!r}" if found else "no labels")
         )
+    if len(study.labels) > MAX_CLASSES:
+        raise EnoseError(
+            f"{dataset.source}: has {len(study.labels):,} labels, and the limit is {MAX_CLASSES}; "
+            "`enose inspect` shows where they come from"
+        )
     for sample in dataset.samples:
         if (sample.label if study.labels else sample.amount) is None:
             raise EnoseError(f"{sample.source}: has no {'label' if study.labels else 'amount'}")
@@ -100,11 +109,11 @@ def baseline_range(frontend: FrontEnd, levels: Floats) -> Floats | None:
     return np.column_stack([low - margin, high + margin])
 
 
-def _knee_and_peak(readings: Floats, channel: Channel) -> tuple[float, float]:
+def _knee_and_peak(readings: Floats, channel: Channel, share: float) -> tuple[float, float]:
     magnitudes = np.abs(readings[np.abs(readings) > 0])
     if not len(magnitudes):
         return 1.0, 1.0
     typical = float(np.median(magnitudes))
     if channel.transform == "log":
-        return KNEE_SHARE * typical, float(magnitudes.max())
+        return share * typical, float(magnitudes.max())
     return max(float(np.nanstd(readings)), 1e-3 * typical), float(magnitudes.max())
