@@ -12,11 +12,12 @@ import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from importlib import resources
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-import enose
+
 from enose_deploy.link import Board, LinkLost
 from enose_deploy.precompile import read_runtime, runtime_for
 from enose_deploy.replay import board_code
@@ -27,7 +28,7 @@ from enose_trainer.progress import track
 HOME = "/enose_board"
 DRAFT = f"{HOME}/draft"
 MAIN = b"import enose_board\n\nenose_board.start()\n"
-RUNTIME = Path(enose.__file__).parent
+RUNTIME = Path(str(resources.files("enose")))
 
 PLATFORMS = {"rp2": "pico", "esp32": "esp32"}
 """From `sys.platform` to how the names of its boards start in a rig file."""
@@ -101,7 +102,7 @@ def stopped(board: Board) -> Iterator[None]:
 def write_draft(board: Board, files: Mapping[str, bytes]) -> None:
     """Write `files` as the draft, and put it first on the board's `sys.path`."""
     board.remove(DRAFT)
-    block, free_blocks = board.evaluate("os.statvfs('/')[1:4:2]")
+    _, block, _, free_blocks, *_ = board.evaluate("os.statvfs('/')")
     blocks = sum(-(-len(content) // block) for content in files.values()) + SPARE_BLOCKS
     if blocks > free_blocks:
         raise EnoseError(
