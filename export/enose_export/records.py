@@ -1,0 +1,224 @@
+"""The records of model.bin that the kernels read: the front end's and the layers'.
+
+The board keeps a record's words and bytes as they are stored, so this is also the kernels' layout.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from enose_export import fixed_layers as fixed
+from enose_export.arithmetic import Curve, Scales
+from enose_export.fixed_frontend import LOG_SEGMENTS, FixedFrontEnd
+from enose_trainer.arrays import Ints
+
+MAX_WIDTH = 32767
+"""Values in one buffer."""
+
+
+class Kind(IntEnum):
+    STANDARDISE = 0
+    DENSE = 1
+    DISTANCE = 2
+    WEIGHTED_DISTANCE = 3
+    ACTIVATION = 4
+    CLASS_SUM = 5
+    CLASS_MIN = 6
+    SOFTMAX = 7
+    UNIT_LENGTH = 8
+    SELECT = 9
+    TEXT = 16
+    WINDOW = 17
+    TRANSFORM = 18
+    BASELINE = 19
+    VERDICT = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """32-bit words and then bytes. A layer's words start with its input and output widths."""
+
+    kind: int
+    words: Ints
+    data: bytes = b""
+    source: int = 0
+
+    @property
+    def payload(self) -> bytes:
+        return self.words.astype("<i4").tobytes() + self.data
+
+
+def require(condition: object, what: str) -> None:
+    """Raise `ValueError` unless a record is as it must be."""
+    if not condition:
+        raise ValueError(what)
+
+
+def words(*parts: int | tuple[int, ...] | Ints) -> Ints:
+    return np.concatenate([np.ravel(part) for part in parts], dtype=np.int64)
+
+
+def transform_record(frontend: FixedFrontEnd) -> Record:
+    knees = np.column_stack([frontend.knee, frontend.log_knee])
+    return Record(Kind.TRANSFORM, words(len(knees), frontend.log_table, knees))
+
+
+def baseline_record(frontend: FixedFrontEnd) -> Record:
+    """Empty without a baseline."""
+    rows = np.column_stack([frontend.relative, frontend.lowest, frontend.highest])
+    content = words(len(rows), frontend.width, rows)
+    return Record(Kind.BASELINE, content if frontend.edges[0] else content[:0])
+
+
+def read_frontend(window: Record, transform: Record, baseline: Record) -> FixedFrontEnd:
+    edges = window.words
+    require(len(edges) > 1 and edges[0] >= 0 and np.diff(edges).min() > 0, "bad segments")
+    channels = int(transform.words[0])
+    require(0 < channels * (len(edges) - 1) <= MAX_WIDTH, "bad number of channels")
+    knee, log_knee = transform.words[LOG_SEGMENTS + 2 :].reshape(channels, 2).T
+    rows = baseline.words[2:].reshape(channels, 3) if edges[0] else np.zeros((channels, 3), int)
+    log_table = transform.words[1 : LOG_SEGMENTS + 2]
+    return FixedFrontEnd(
+        tuple(edges.tolist()), knee, log_knee, log_table, rows[:, 0] > 0, rows[:, 1], rows[:, 2]
+    )
+
+
+def layer_records(layers: tuple[fixed.Layer, ...], width: int) -> list[Record]:
+    """A record for each layer, when buffer 0 has this `width`."""
+    widths, records = [width], []
+    for layer in layers:
+        records.append(_layer_record(layer, widths[layer.source]))
+        widths.append(int(records[-1].words[1]))
+    return records
+
+
+def _layer_record(layer: fixed.Layer, inputs: int) -> Record:
+    outputs, data = inputs, b""
+    match layer:
+        case fixed.Standardise():
+            kind, rest = Kind.STANDARDISE, words(layer.limit, _rows(layer.mean, layer.scales))
+        case fixed.Dense():
+            kind, outputs, data = Kind.DENSE, len(layer.bias), _interleave(layer.digits)
+            rest = words(layer.limit, layer.digits.shape[1], _rows(layer.bias, layer.scales))
+        case fixed.Distance():
+            cross = _layer_record(layer.cross, inputs)
+            kind, outputs, data = Kind.DISTANCE, len(layer.cross.bias), cross.data
+            rest = words(cross.words[2:], layer.shift, layer.lowest, _pack(layer.gains))
+        case fixed.WeightedDistance():
+            kind, outputs = Kind.WEIGHTED_DISTANCE, len(layer.bias)
+            rest = words(layer.step, layer.digits, _rows(layer.bias, layer.scales), layer.shift)
+            if layer.digits == 1:
+                pairs = np.dstack([layer.centres // layer.step + 128, layer.roots >> 7])
+            else:
+                pairs = np.dstack([layer.centres + 32768, layer.roots])
+            data = pairs.astype(f"<u{layer.digits}").tobytes()
+        case fixed.Activation():
+            kind, rest = Kind.ACTIVATION, _curve_words(layer.curve)
+        case fixed.ClassSum():
+            kind, outputs = Kind.CLASS_SUM, len(layer.counts)
+            rest = words(_curve_words(layer.curve), layer.counts)
+        case fixed.ClassMin():
+            kind, outputs, rest = Kind.CLASS_MIN, len(layer.counts), words(layer.counts)
+        case fixed.Softmax():
+            kind, rest = Kind.SOFTMAX, _curve_words(layer.curve)
+        case fixed.UnitLength():
+            kind, rest = Kind.UNIT_LENGTH, words(layer.limit, layer.shift)
+        case fixed.Select():
+            kind, outputs, rest = Kind.SELECT, 1, words(layer.by)
+    return Record(kind, words(inputs, outputs, rest), data, layer.source)
+
+
+def read_layer(record: Record, widths: list[int]) -> fixed.Layer:
+    """The layer in `record`, which may read the buffers of these `widths`.
+
+    Raises `ValueError` or `IndexError` where the parts do not fit. Words that are left over go
+    unnoticed, so the caller must check that the layer gives the same record again.
+    """
+    source = record.source
+    inputs, outputs, *rest = record.words.tolist()
+    require(0 <= source < len(widths) and inputs == widths[source], "a layer reads no buffer")
+    require(0 < outputs <= MAX_WIDTH, "bad width of a layer")
+    match record.kind:
+        case Kind.STANDARDISE:
+            return fixed.Standardise(source, *_read_rows(rest[1:], inputs), limit=rest[0])
+        case Kind.DENSE:
+            return _read_dense(record)
+        case Kind.DISTANCE:
+            shift, lowest, *gains = rest[2 + 2 * outputs :]
+            scales = _unpack(np.reshape(gains, outputs))
+            return fixed.Distance(_read_dense(record), shift, lowest, scales)
+        case Kind.WEIGHTED_DISTANCE:
+            step, digits = rest[:2]
+            require(digits in (1, 2) and step > 0, "bad digits")
+            pairs = np.frombuffer(record.data, f"<u{digits}").reshape(outputs, inputs, 2)
+            centres, roots = np.moveaxis(pairs.astype(np.int64), 2, 0)
+            if digits == 1:
+                centres, roots = (centres - 128) * step, roots << 7
+            else:
+                centres = centres - 32768
+            rows = _read_rows(rest[2:], outputs)
+            return fixed.WeightedDistance(source, centres, roots, digits, step, rest[-1], *rows)
+        case Kind.ACTIVATION:
+            return fixed.Activation(source, _read_curve(rest))
+        case Kind.CLASS_SUM:
+            return fixed.ClassSum(source, _read_counts(rest[-outputs:], inputs), _read_curve(rest))
+        case Kind.CLASS_MIN:
+            return fixed.ClassMin(source, _read_counts(rest, inputs))
+        case Kind.SOFTMAX:
+            return fixed.Softmax(source, _read_curve(rest))
+        case Kind.UNIT_LENGTH:
+            return fixed.UnitLength(source, shift=rest[1], limit=rest[0])
+        case Kind.SELECT:
+            require(rest[0] >= 0 and widths[rest[0]] == inputs, "a layer selects by no buffer")
+            return fixed.Select(source, rest[0])
+    raise ValueError(f"unknown kind of layer {record.kind}")
+
+
+def _pack(scales: Scales) -> Ints:
+    return scales.multiplier | scales.up << 16 | scales.down << 24
+
+
+def _unpack(packed: Ints) -> Scales:
+    return Scales(up=packed >> 16 & 255, multiplier=packed & 65535, down=packed >> 24)
+
+
+def _rows(offsets: Ints, scales: Scales) -> Ints:
+    return np.column_stack([offsets, _pack(scales)])
+
+
+def _read_rows(content: list[int], count: int) -> tuple[Ints, Scales]:
+    offsets, packed = np.reshape(content[: 2 * count], (count, 2)).T
+    return offsets, _unpack(packed)
+
+
+def _interleave(digits: Ints) -> bytes:
+    """Four rows of digits at a time, so that one word holds all four for one input."""
+    rows = digits.reshape(-1, digits.shape[2])
+    padded = np.pad(rows, [(0, -size % 4) for size in rows.shape])
+    quads = padded.reshape(-1, 4, padded.shape[1]).swapaxes(1, 2)
+    return (quads + 128).astype(np.uint8).tobytes()
+
+
+def _read_dense(record: Record) -> fixed.Dense:
+    inputs, outputs, limit, digits, *rows = record.words.tolist()
+    require(digits in (1, 2), "bad digits")
+    quads = np.frombuffer(record.data, np.uint8).reshape(-1, inputs + -inputs % 4, 4)
+    padded = quads.swapaxes(1, 2).reshape(-1, quads.shape[1]).astype(np.int64) - 128
+    values = padded[: outputs * digits, :inputs].reshape(outputs, digits, inputs)
+    return fixed.Dense(record.source, values, *_read_rows(rows, outputs), limit)
+
+
+def _curve_words(curve: Curve) -> Ints:
+    return words(curve.start, curve.shift, len(curve.values) - 1, curve.values)
+
+
+def _read_curve(content: list[int]) -> Curve:
+    start, shift, segments, *values = content
+    require(0 < segments < len(values), "bad curve")
+    return Curve(start, shift, np.array(values[: segments + 1]))
+
+
+def _read_counts(counts: list[int], inputs: int) -> tuple[int, ...]:
+    require(min(counts) > 0 and sum(counts) == inputs, "class counts do not add up")
+    return tuple(counts)
