@@ -17,7 +17,8 @@ def command(
         str | None, typer.Option(help="pico (the default), esp32, esp32-s3 or esp32-c3.")
     ] = None,
     port: Annotated[
-        str | None, typer.Option(help="Ask the board on this serial port what it is.")
+        str | None,
+        typer.Option(help="A serial port whose board is asked what it is, or `virtual`."),
     ] = None,
     check: Annotated[
         bool, typer.Option("--check", help="Write nothing, and check the file as it is.")
@@ -27,8 +28,10 @@ def command(
     from enose_deploy.rig import load_rig, write_rig
     from enose_deploy.rig.loading import USB_SPARE_MA
 
+    if path.is_dir():
+        path /= "rig.toml"
     if not check:
-        write_rig(path, preset, board or "pico")
+        write_rig(path, preset, board, port)
     rig = load_rig(path)
     typer.echo(f"{path} is {'sound' if check else 'written'}: {rig.board}, {rig.rate_hz:g} Hz")
     print_table(

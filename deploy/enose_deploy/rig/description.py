@@ -3,36 +3,41 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
-from enose_deploy.rig.parts import Rig
+from enose_deploy.rig.parts import Rig, RigChannel
 from enose_trainer.errors import EnoseError
 from enose_trainer.safe_text import printable
 from enose_trainer.toml_file import Keys, check_keys
 
+_TIMING = ("rate_hz", "baseline_s", "sniff_s", "window_s")
+
+
+class DescribedChannel(Keys):
+    sensor: str
+    unit: str
+
 
 class Description(Keys):
-    """`channels` holds each channel's unit and conditions, by its name."""
+    """`sensors` holds the conditions of each. Data from elsewhere may know only some of this."""
 
-    rate_hz: float
+    rate_hz: float | None = None
     baseline_s: float | None = None
     sniff_s: float | None = None
     window_s: float | None = None
-    pump: bool
-    channels: dict[str, dict[str, JsonValue]]
+    pump: bool | None = None
+    channels: dict[str, DescribedChannel] = Field(default={})
+    sensors: dict[str, dict[str, JsonValue]] = Field(default={})
 
 
 def describe(rig: Rig) -> dict[str, Any]:
     """What shapes the readings, as data for JSON or TOML. Pins, buses and ADCs do not."""
-    description = Description(
-        rate_hz=rig.rate_hz,
-        baseline_s=rig.sniff.baseline_s if rig.sniff else None,
-        sniff_s=rig.sniff.sniff_s if rig.sniff else None,
-        window_s=rig.clips.window_s if rig.clips else None,
-        pump=rig.pump_pin is not None,
-        channels={c.name: {"unit": c.unit, **c.conditions} for c in rig.channels},
-    )
-    return description.model_dump(exclude_none=True)
+    timing = {"rate_hz": rig.rate_hz} | dict(rig.sniff or rig.clips or ())
+    return {key: timing[key] for key in _TIMING if key in timing} | {
+        "pump": rig.pump_pin is not None,
+        "channels": {c.name: {"sensor": c.sensor, "unit": c.unit} for c in rig.channels},
+        "sensors": {c.sensor: dict(c.conditions) for c in rig.channels},
+    }
 
 
 def card_keys(rig: Rig) -> dict[str, Any]:
@@ -42,8 +47,7 @@ def card_keys(rig: Rig) -> dict[str, Any]:
     for channel in rig.channels:
         if channel.role == "sensor" and channel.sensor != channel.name:
             sensors.setdefault(channel.sensor, []).append(channel.name)
-    timing = ("rate_hz", "baseline_s", "window_s")
-    return {key: description[key] for key in timing if key in description} | {
+    return {key: description[key] for key in _TIMING if key in description and key != "sniff_s"} | {
         "environment": [c.name for c in rig.channels if c.role == "environment"],
         "units": {c.name: c.unit for c in rig.channels},
         "transforms": {c.name: c.transform for c in rig.channels if c.transform != "log"},
@@ -54,10 +58,12 @@ def card_keys(rig: Rig) -> dict[str, Any]:
 
 def check_same(description: Mapping[str, Any], rig: Rig, what: str) -> None:
     """Refuse to add readings of `rig` to `what`, which was recorded with the rig described."""
-    then, now = parse(description, what), parse(describe(rig), what)
-    changes = list(differences(then, now, [name for name in then.channels if name in now.channels]))
-    if set(then.channels) != set(now.channels):
-        changes.insert(0, f"the channels were {', '.join(then.channels)}")
+    then = parse(description, what)
+    changes = [*changed_timing(then, rig), *changed_sensors(then, rig.channels)]
+    units = {name: channel.unit for name, channel in then.channels.items()}
+    if units != {channel.name: channel.unit for channel in rig.channels}:
+        listed = ", ".join(f"{name} ({unit})" for name, unit in units.items())
+        changes.insert(0, f"the channels were {listed or 'not described'}")
     if changes:
         raise refusal(rig, what, changes, "Change the rig back, or record into a new folder.")
 
@@ -67,24 +73,33 @@ def parse(description: Mapping[str, Any], what: str) -> Description:
     return check_keys(description, Description, f"the [rig] of {what}")
 
 
-def differences(then: Description, now: Description, channels: Iterable[str]) -> Iterator[str]:
-    """What has changed in the timing, and in the `channels`, which both rigs must have."""
-    if (then.window_s is None) != (now.window_s is None):
-        yield f"it used {'[sniff]' if then.window_s is None else '[clips]'}"
-    else:
-        for key in ("rate_hz", "baseline_s", "sniff_s", "window_s"):
-            if getattr(then, key) != getattr(now, key):
-                yield _change(key, getattr(then, key), getattr(now, key))
-    if then.pump != now.pump:
+def changed_timing(then: Description, rig: Rig) -> Iterator[str]:
+    """How the rig's rate, sniff and pump differ from those described."""
+    now = describe(rig)
+    if then.sniff_s is not None and rig.clips:
+        yield "it used [sniff], and now uses [clips]"
+    elif then.window_s is not None and rig.sniff:
+        yield "it used [clips], and now uses [sniff]"
+    for key in _TIMING:
+        if key in now and getattr(then, key) not in (None, now[key]):
+            yield _change(key, getattr(then, key), now[key])
+    if then.pump not in (None, now["pump"]):
         yield f"it had {'a' if then.pump else 'no'} pump_pin"
 
-    changed: dict[str, list[str]] = {}
-    for name in channels:
-        old, new = then.channels[name], now.channels[name]
-        for key in old | new:
+
+def changed_sensors(then: Description, channels: Iterable[RigChannel]) -> Iterator[str]:
+    """How the sensors behind these of the rig's channels differ from those described."""
+    sensors = {name.casefold(): channel.sensor for name, channel in then.channels.items()}
+    changed: dict[str, dict[str, None]] = {}
+    for channel in channels:
+        old, new = then.sensors.get(sensors.get(channel.name.casefold(), "")), channel.conditions
+        if old is None:
+            continue
+        for key in {**old, **new}:
             # Naming a part that had no name swaps no sensor.
             if old.get(key) != new.get(key) and (key != "part" or (key in old and key in new)):
-                changed.setdefault(_change(key, old.get(key), new.get(key)), []).append(name)
+                change = _change(key, old.get(key), new.get(key))
+                changed.setdefault(change, {})[channel.sensor] = None
     yield from (f"for {', '.join(names)}, {change}" for change, names in changed.items())
 
 
@@ -103,4 +118,4 @@ def _spell(value: object) -> str:
         return "{" + ", ".join(f"{key} = {_spell(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(_spell, value)) + "]"
-    return "not set" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
+    return "not set" if value is None else str(value).removesuffix(".0")

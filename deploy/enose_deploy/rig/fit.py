@@ -1,12 +1,13 @@
 """Whether a rig gives a model the inputs that it was trained on."""
 
+import logging
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from enose_deploy.rig.description import describe, differences, parse, refusal
+from enose_deploy.rig.description import changed_sensors, changed_timing, parse, refusal
 from enose_deploy.rig.parts import Rig
-from enose_deploy.rig.units import power_of_ten
+from enose_trainer.channels import unit_exponent
 from enose_trainer.errors import EnoseError
 from enose_trainer.frontend import Timing
 from enose_trainer.nose import Nose
@@ -39,15 +40,18 @@ def check_fit(nose: Nose, rig: Rig) -> tuple[Source, ...]:
             "train on recordings, such as those of `enose record`"
         )
     sources, reasons = _match_channels(nose, rig)
-    if nose.rig:
-        then, now = parse(nose.rig, "the model"), parse(describe(rig), "the rig")
-        names = (rig.channels[source.channel].name for source in sources)
-        reasons += differences(then, now, [name for name in names if name in then.channels])
-    if not (nose.rig and reasons):
-        reasons += _timing_misfits(timing, timing.rate_hz, rig)
+    then = parse(nose.rig, "the model")
+    channels = rig.channels
+    reasons += changed_sensors(then, [channels[source.channel] for source in sources])
+    reasons += list(changed_timing(then, rig)) or _timing_misfits(timing, timing.rate_hz, rig)
     if reasons:
         fix = "Make the rig match, or record with it as it is and train again."
         raise refusal(rig, "the model's training data", reasons, fix)
+    if not then.sensors:
+        logging.getLogger("enose").warning(
+            "warning: the model's data did not come from `enose record`, so its sensors and their "
+            f"circuit are taken on trust to be those of {rig.path}"
+        )
     return sources
 
 
@@ -61,7 +65,7 @@ def _match_channels(nose: Nose, rig: Rig) -> tuple[tuple[Source, ...], list[str]
         place = places.get(wanted.name.casefold())
         if place is None:
             missing.append(wanted.name)
-        elif (power := power_of_ten(channels[place].unit, wanted.unit)) is None:
+        elif not wanted.unit or (power := unit_exponent(channels[place].unit, wanted.unit)) is None:
             other_units.setdefault((wanted.unit, channels[place].unit), []).append(wanted.name)
         else:
             sources.append(Source(place, power - channels[place].decimals))

@@ -80,6 +80,10 @@ def _check_channels(rig: Rig) -> None:
             raise ValueError(f"{count} channels are named {name!r}: give each its own name")
         if name in _RECORDED_COLUMNS:
             raise ValueError(f"recordings have their own column {name!r}: rename that channel")
+    conditions = {channel.sensor: channel.conditions for channel in channels}
+    for channel in channels:
+        if conditions[channel.sensor] != channel.conditions:
+            raise ValueError(f"two sensors are named {channel.sensor!r}: give each its own name")
 
 
 def _check_rate(rig: Rig) -> None:

@@ -4,7 +4,9 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from enose_deploy.rig.boards import BOARDS
+from enose_deploy.link import connect
+from enose_deploy.ports import VIRTUAL
+from enose_deploy.rig.boards import BOARDS, board_named
 from enose_trainer.errors import EnoseError
 
 PRESETS = ("mq8", "mq-adc", "bme688", "bme680", "grove")
@@ -26,12 +28,25 @@ def rig_text(preset: str = "mq8", board: str = "pico") -> str:
     )
 
 
-def write_rig(path: Path, preset: str = "mq8", board: str = "pico") -> None:
-    """Write a preset to `path`, which must not exist yet."""
-    text = rig_text(preset, board)
+def write_rig(
+    path: Path, preset: str = "mq8", board: str | None = None, port: str | None = None
+) -> None:
+    """Write a preset to `path`, which must not exist yet.
+
+    Its pins suit `board`, or else the board that answers on `port`, or else a Pico. The virtual
+    board takes any of them.
+    """
+    if path.exists():
+        raise EnoseError(f"{path} exists already: edit it, or name another file")
+    text = rig_text(preset, board or (_ask(port) if port and port != VIRTUAL else "pico"))
     path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with path.open("x", encoding="utf-8") as file:
-            file.write(text)
-    except FileExistsError as error:
-        raise EnoseError(f"{path} exists already: edit it, or name another file") from error
+    with path.open("x", encoding="utf-8") as file:
+        file.write(text)
+
+
+def _ask(port: str) -> str:
+    with connect(port) as board:
+        board.stop()
+        machine = board.evaluate("__import__('sys').implementation._machine")
+        board.restart()
+    return board_named(str(machine))
