@@ -74,7 +74,8 @@ def plan_sniffs(
         raise EnoseError(f"--labels: name from 1 to {MAX_CLASSES} odours, such as gin,rum")
     if not all(math.isfinite(amount) and amount >= 0 for amount in amounts):
         raise EnoseError("--amounts: each must be a number, and not negative")
-    glasses: list[tuple[str, float | None]] = list(product(names, amounts or [None]))
+    levels: Sequence[float | None] = amounts or (None,)
+    glasses = list(product(names, levels))
     if not 0 < rounds * len(glasses) <= MAX_FILES:
         raise EnoseError(f"--rounds: a session holds from 1 to {MAX_FILES:,} sniffs")
     rng = random.Random(seed)

@@ -84,4 +84,4 @@ class Recordings:
         keys = card_keys(self.rig) | {"files": ["*/sniff-*.csv"]}
         if self.amount_unit is not None:
             keys |= {"amount_column": "amount", "amount_unit": self.amount_unit}
-        return (SIMULATED if self.simulated else b"") + Card(**keys).toml().encode()
+        return (SIMULATED if self.simulated else b"") + Card.model_validate(keys).toml().encode()

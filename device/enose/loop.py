@@ -24,7 +24,7 @@ FAULT = "fault"
 
 SETTLING_S = 30
 # Clips have no clean air to wait for: each window follows the last.
-CLIPS = {"trigger": "continuous", "recovery_s": 0, "interval_s": 0, "onset_percent": 100}
+CLIPS = {"trigger": "continuous", "recovery_s": 0, "interval_s": None, "onset_percent": 100}
 
 
 class SniffLoop:
@@ -44,7 +44,7 @@ class SniffLoop:
         listener: "App",
     ) -> None:
         rate_hz = config["rate_hz"]
-        sniff = config["sniff"] if baseline else CLIPS
+        sniff: "dict[str, Any]" = config["sniff"] if baseline else CLIPS
         channels = config["channels"]
         level_share = round(100 / sniff["onset_percent"])
         gas = [c for c in range(len(channels)) if baseline and channels[c]["role"] == "sensor"]
@@ -58,7 +58,7 @@ class SniffLoop:
         self._listener = listener
         self._warm_up = count_readings(config["warm_up_s"], rate_hz)
         self._least_recovery = count_readings(sniff["recovery_s"], rate_hz)
-        self._interval = count_readings(sniff["interval_s"], rate_hz)
+        self._interval = count_readings(sniff["interval_s"] or 0, rate_hz)
         # Sensors that a pruned model ignores still mark the onset, as they did in its training.
         self._onsets = [(channel, Onset(rate_hz, level_share)) for channel in gas]
         self.late = self._onsets[0][1].late if gas else 0

@@ -63,7 +63,7 @@ class Recovery:
             if left <= max(peak // BACK_SHARE, trifle):
                 self._away[i] = False
             elif part == 0:
-                returning = self._closest[i] - left > trifle
+                returning = self._closest[i] - left > max(peak // (2 * BACK_SHARE), trifle)
                 lingering = left > peak // 2 and periods < self.patience
                 settled = settled and not returning and not lingering
                 self._closest[i] = min(self._closest[i], left) if periods else left

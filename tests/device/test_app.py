@@ -1,0 +1,233 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from enose_deploy.virtual.hardware import HARDWARE
+from enose_export.quantiser import quantise
+from enose_export.table import write_table
+from enose_trainer.recipe import Recipe
+from enose_trainer.simulation import simulate
+from enose_trainer.training import fit
+from tests.device.instrument import install, live, pick
+from tests.micropython import run_json
+from tests.noses import sniff_nose, sniffs
+
+
+@pytest.mark.parametrize("amounts", [False, True])
+def test_verdicts_are_the_desktops_for_the_readings_that_the_board_names(tmp_path, amounts):
+    model = install(tmp_path, sniff_nose(amounts=amounts))
+    events = live(
+        tmp_path,
+        """
+        yield from air(40)
+        for odour in ("gin", "tea", "rum"):
+            yield from sniff(odour)
+        """,
+    )
+    kohm = np.array(pick(events, "reading", "values")) / 1000
+    windows = [kohm[a : a + count] for a, count in pick(events, "sniff", "first", "count")]
+    expected = model.judge(np.array(windows))
+    assert pick(events, "verdict", "unknown") == list(expected.unknown) == [False, True, False]
+    assert pick(events, "verdict", "label")[::2] == ["gin", "rum"]
+    assert pick(events, "verdict", "confidence") == pytest.approx(expected.confidence, abs=0.002)
+    if amounts:
+        assert pick(events, "verdict", "amount") == pytest.approx(expected.amount, rel=0.002)
+
+
+def test_the_pace_holds_while_the_ticks_wrap(tmp_path):
+    install(tmp_path, sniff_nose())
+    events = live(
+        tmp_path,
+        """
+        note(clock.ticks_ms())
+        yield from air(40)
+        yield from sniff("gin")
+        """,
+    )
+    start, end = pick(events, "note", "value")
+    readings = len(pick(events, "reading", "values"))
+    assert start > end["ticks_ms"]
+    assert (end["ticks_ms"] - start) % 2**30 == pytest.approx(500 * (readings - 1), abs=250)
+    assert pick(events, "verdict", "label") == ["gin"]
+
+
+def test_an_unplugged_sensor_is_a_fault_until_it_is_back(tmp_path):
+    install(tmp_path, sniff_nose())
+    events = live(
+        tmp_path,
+        """
+        yield from air(40)
+        yield from SNIFFS["rum"][10:25]
+        wiring.unplug(2)
+        yield from SNIFFS["rum"][25:]
+        yield from air(20)
+        say("status")
+        say("sniff")
+        wiring.plug(2)
+        yield from air(60)
+        yield from sniff("gin")
+        """,
+    )
+    assert pick(events, "fault", "channel", "cause") == [("s3", "no signal")]
+    assert pick(events, "status", "state", "faults")[-1] == ("fault", {"s3": "no signal"})
+    assert pick(events, "refused", "text") == ["the board is not ready: its state is fault"]
+    assert pick(events, "restored", "channel") == ["s3"]
+    assert pick(events, "verdict", "label") == ["gin"]
+    assert [None] in [values[2:3] for values in pick(events, "reading", "values")]
+
+
+@pytest.mark.parametrize(("ohms", "cause"), [(1, "saturated"), (30_000, "stuck")])
+def test_a_saturated_or_stuck_sensor_gives_no_verdict(tmp_path, ohms, cause):
+    install(tmp_path, sniff_nose())
+    events = live(
+        tmp_path,
+        f"""
+        yield from air(40)
+        for reading in sniff("gin"):
+            yield reading[:7] + [{ohms}]
+        """,
+    )
+    assert pick(events, "fault", "channel", "cause") == [("s8", cause)]
+    assert pick(events, "state", "state")[-1] == "fault"
+    assert not pick(events, "verdict", "label")
+
+
+def test_a_pruned_model_goes_on_through_a_fault_that_it_does_not_read(tmp_path):
+    install(tmp_path, fit(sniffs(), Recipe("pnn", "lda", sensors=("s2", "s3", "s4", "s5"))))
+    events = live(tmp_path, "wiring.unplug(0)\nyield from air(40)\nyield from sniff('rum')")
+    assert pick(events, "fault", "channel") == ["s1"]
+    assert pick(events, "verdict", "label", "unknown") == [("rum", False)]
+
+
+def test_the_board_tells_when_its_baseline_leaves_the_trained_range(tmp_path):
+    install(tmp_path, sniff_nose())
+    events = live(
+        tmp_path,
+        """
+        ohms = list(SNIFFS["gin"][0])
+        for factor in [1.004] * 400 + [1 / 1.004] * 400:
+            ohms[4] *= factor
+            yield from air(1, ohms)
+        """,
+    )
+    assert pick(events, "notice", "notice") == ["drifted", "undrifted"]
+    assert next(event for event in events if event["event"] == "notice")["channel"] == "s5"
+    assert pick(events, "state", "state") == ["baseline", "ready"]
+
+
+def test_an_odour_at_power_up_is_noticed_and_its_end_is_no_known_odour(tmp_path):
+    install(tmp_path, sniff_nose())
+    events = live(
+        tmp_path,
+        """
+        yield from air(40, SNIFFS["rum"][35])
+        yield from air(160)
+        yield from sniff("gin")
+        """,
+    )
+    assert pick(events, "notice", "notice") == ["drifted", "new_baseline", "undrifted"]
+    assert pick(events, "verdict", "unknown") == [True, False]
+    assert pick(events, "verdict", "label")[1] == "gin"
+
+
+def test_the_button_starts_one_sniff_and_the_pump_runs_only_then(tmp_path):
+    install(tmp_path, sniff_nose(), pump_pin=15, button_pin=14)
+    events = live(
+        tmp_path,
+        """
+        yield from air(40)
+        note(machine.levels[15])
+        machine.levels[14] = 0
+        yield from air(5)
+        note(machine.levels[15])
+        yield from air(120)
+        note(machine.levels[15])
+        say("sniff")
+        yield from air(5)
+        """,
+    )
+    *levels, after_ctrl_c = pick(events, "note", "value")
+    assert [*levels, after_ctrl_c["pins"]] == [0, 1, 0, 0]
+    assert len(pick(events, "sniff", "first")) == 1
+    assert pick(events, "state", "state")[-1] == "sniffing"
+
+
+def test_bad_commands_are_refused_and_the_loop_goes_on(tmp_path):
+    install(tmp_path, sniff_nose())
+    bad = ["snuff", "readings", 'teach "gin', "teach", 'teach "a\\nb"', "forget x", b"\xff\xfe"]
+    events = live(
+        tmp_path,
+        f"""
+        yield from air(40)
+        for line in {bad} + ['echo "a b"']:
+            say(line)
+        yield from sniff("gin")
+        """,
+    )
+    assert len(pick(events, "refused", "text")) == len(bad)
+    assert pick(events, "note", "value")[0] == "a b"
+    assert pick(events, "verdict", "label") == ["gin"]
+
+
+def test_rescaling_rounds_and_saturates():
+    largest = 2**30 - 1
+    cases = [(v, p) for v in (0, 1, 14, 15, -15, 107_374_183, -largest) for p in range(-12, 13)]
+    found = run_json(f"""
+        from enose.judge import rescale
+        print([rescale(value, power) for value, power in {cases}])
+    """)
+    exact = [(abs(v) * 10 ** (p + 13) + 5 * 10**12) // 10**13 for v, p in cases]
+    assert found == [np.sign(v) * min(x, largest) for (v, _), x in zip(cases, exact, strict=True)]
+
+
+def test_ten_thousand_sniffs_do_not_grow_the_heap(tmp_path):
+    data = simulate(("gin", "rum"), days=2, repeats=3, sensors=3)
+    slow = [replace(s, readings=s.readings[:30:5], time_s=s.time_s[:30:5]) for s in data.samples]
+    nose = fit(replace(data, samples=tuple(slow), rate_hz=0.4), Recipe("pnn", "lda"))
+    (tmp_path / "model.bin").write_bytes(write_table(quantise(nose)))
+    gin = next(s for s in slow if s.label == "gin").readings[:, :3] * 1000
+    script = [gin[0] + k for k in range(16)] + list(gin[3:])
+    config = {
+        "rate_hz": 0.4,
+        "warm_up_s": 0,
+        "stuck_s": 60,
+        "pump_pin": 15,
+        "button_pin": None,
+        "sniff": {"trigger": "onset", "recovery_s": 0, "interval_s": 0, "onset_percent": 3},
+        "channels": [{"name": name, "role": "sensor"} for name in ("s1", "s2", "s3")],
+    }
+    verdicts, growth = run_json(
+        f"""
+        import gc
+        from array import array
+        from enose.app import App
+        from enose.judge import Judge
+        from enose.model import Model
+
+        def on_event(event):
+            global verdicts
+            verdicts += event["event"] == "verdict" and event["label"] == "gin"
+
+        def heap_after(sniffs):
+            for _ in range(sniffs):
+                for reading in script:
+                    app.feed(reading, faults)
+            gc.collect()
+            return gc.mem_alloc()
+
+        script = [array("i", reading) for reading in {np.array(script).astype(int).tolist()}]
+        faults, verdicts, before = [None] * 3, 0, 0
+        judge = Judge(Model("model.bin"), [[0, -3], [1, -3], [2, -3]], "taught")
+        app = App({config}, None, judge, on_event)
+        app.next_lesson = "gin"
+        before = heap_after(10)
+        growth = heap_after(10_000) - before
+        print([verdicts, growth])
+        """,
+        path=HARDWARE.modules,
+        cwd=tmp_path,
+        heap_bytes=200_000,
+    )
+    assert verdicts == 10_009
+    assert growth <= 0
