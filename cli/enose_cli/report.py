@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from enose_export.table import ram_bytes, table_bytes
-
 from enose_cli.output import warn
 from enose_export.quantiser import quantise
+from enose_export.table import ram_bytes, table_bytes
 from enose_trainer.atomic import write_atomically
 from enose_trainer.errors import EnoseError
 from enose_trainer.report import Memory, training_report

@@ -125,7 +125,8 @@ def test_each_sniffs_own_onset_is_found():
         exposure = sniff[rng.integers(0, 10, 40)] if number % 7 == 0 else sniff[10:]
         recording = np.concatenate([clean_air, exposure])
         readings.append(np.pad(recording, ((0, 80 - len(recording)), (0, 0)), mode="edge"))
-    assert_same_verdicts(onset_nose(), with_readings(sniffs(True), readings))
+    dataset = replace(with_readings(sniffs(True), readings), baseline_s="auto")
+    assert_same_verdicts(onset_nose(), dataset)
 
 
 @pytest.mark.parametrize("length", [9, 10, 19, 20, 37])

@@ -134,7 +134,9 @@ def simulate(
     array = sensor_array(sensors)
     rng = np.random.default_rng(seed)
     time_s = np.arange(round((BASELINE_S + EXPOSURE_S + RECOVERY_S) * RATE_HZ)) / RATE_HZ
-    glasses = list(product(labels or [None], strengths or [None]))
+    odours: Sequence[str | None] = labels if labels else (None,)
+    amounts: Sequence[float | None] = strengths if strengths else (None,)
+    glasses = list(product(odours, amounts))
     samples: list[Sample] = []
     for day in range(1, days + 1):
         today = random_day(sensors, rng)

@@ -33,7 +33,7 @@ MARKS = tuple((colour, marker) for marker, colour in product("o^", COLOURS))
 """The colour and marker of each class that is drawn."""
 INK, GREY, RULE = "#56606e", "#a3abb6", "#e4e7ec"
 MOST_POINTS = 900
-MOST_BANDS = 6
+MOST_BANDS = 5
 LONGEST_SPOKE = 10
 _SPARE_DIGITS = re.compile(r"(?<=\.\d\d)\d+")
 STYLE: dict[str, Any] = {
@@ -154,7 +154,7 @@ def _axes(width: float, height: float, x_label: str, y_label: str = "") -> Axes:
 
 def _scatter(axes: Axes, points: Floats, sorting: Sorting, rows: Ints) -> None:
     numbers, drawn = sorting.numbers[rows], sorting.drawn
-    layers = [(~np.isin(numbers, drawn), (RULE, "o"))]
+    layers = [(~np.isin(numbers, drawn), (GREY, "o"))]
     layers += [(numbers == number, mark) for number, mark in zip(drawn, MARKS, strict=False)]
     size = 6 if len(rows) < 300 else 4
     for members, (colour, marker) in layers:

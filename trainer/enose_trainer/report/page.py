@@ -96,6 +96,10 @@ def _training_facts(training: Training, screening: Screening | None) -> dict[str
     return facts
 
 
+def _percent(share: float, places: int = 0) -> str:
+    return f"{share:.{places}%}"
+
+
 def _render(template: str, **facts: Any) -> str:
     environment = Environment(
         loader=PackageLoader("enose_trainer.report"),
@@ -104,10 +108,15 @@ def _render(template: str, **facts: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"zip": zip, "marks": charts.MARKS, "most_points": charts.MOST_POINTS}
-    environment.tests["nan"] = np.isnan
+    environment.globals |= {
+        "zip": zip,
+        "isnan": np.isnan,
+        "marks": charts.MARKS,
+        "most_points": charts.MOST_POINTS,
+        "most_bands": charts.MOST_BANDS,
+    }
     environment.filters |= {
-        "percent": lambda share, places=0: f"{share:.{places}%}",
+        "percent": _percent,
         "thousands": lambda number: f"{number:,.0f}",
         "kilobytes": lambda size: f"{size / 1000:.1f} kB",
     }

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 
 from enose_trainer.arrays import Floats
-from enose_trainer.projection import class_statistics, fit_projection
+from enose_trainer.projection import DISCRIMINANT_SHRINKAGE, class_statistics, discriminant
 from enose_trainer.report.matrix import Matrix, count_matrix, worst_places
 from enose_trainer.report.survey import Survey
 from enose_trainer.splits import Split, split_rows
@@ -25,6 +25,11 @@ class Separability:
     def hardest(self) -> tuple[str, str, float]:
         first, second = np.unravel_index(np.nanargmin(self.accuracy), self.accuracy.shape)
         return self.names[first], self.names[second], float(self.accuracy[first, second])
+
+    @property
+    def complete(self) -> bool:
+        """Whether every pair was tested."""
+        return bool(np.isnan(self.accuracy).sum() == len(self.names))
 
     @property
     def matrix(self) -> Matrix:
@@ -57,7 +62,7 @@ def separability(survey: Survey) -> Separability | None:
         if len(present) < 2:
             continue
         statistics = class_statistics(survey.points[train], numbers)
-        projection = fit_projection("lda", statistics)
+        projection = discriminant(statistics, DISCRIMINANT_SHRINKAGE, others=0)
         distances = cdist(survey.points[test] @ projection, statistics.means @ projection)
         for own, number in enumerate(present):
             members = distances[classes[test] == number]

@@ -1,0 +1,170 @@
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.metrics import confusion_matrix
+
+from enose_trainer.data import read_data
+from enose_trainer.evaluation import score
+from enose_trainer.recipe import Recipe
+from enose_trainer.report import Memory, data_report, training_report
+from enose_trainer.report.conclusion import conclude_training
+from enose_trainer.report.responses import response_curves, sensor_profiles
+from enose_trainer.report.scores import confidence_bands, confusion, group_scores
+from enose_trainer.report.separation import cluster_match, separability
+from enose_trainer.report.survey import survey_dataset
+from enose_trainer.results import Controls
+from enose_trainer.screening import Screening, SensorSet
+from enose_trainer.simulation import sensor_array, simulate
+from enose_trainer.training import train
+from tests.noses import blobs, sniff_training, sniffs, table
+
+RNG = np.random.default_rng(0)
+
+
+def sections(page):
+    assert not re.search(r"\b(nan|inf|None)\b", page)
+    return re.findall(r'<section id="(\w+)"', page)
+
+
+def headline(page):
+    return re.search("<h1>(.*)</h1>", page)[1]
+
+
+def with_mistakes(wrong):
+    """A training run in which the verdicts for the samples that are `wrong` name the next label."""
+    training = sniff_training()
+    samples, verdicts = training.dataset.samples, training.held_out.verdicts
+    best = (training.held_out.truth + [wrong(i, s) for i, s in enumerate(samples)]) % 4
+    verdicts = replace(verdicts, best=best, probabilities=np.eye(4)[best] * 0.8 + 0.05)
+    return replace(training, held_out=score(training.nose.labels, verdicts, samples))
+
+
+def test_a_full_report_has_every_section_and_needs_no_other_file():
+    training = sniff_training(amounts=True)
+    front = (SensorSet(("s2",), 0.7, 0.1, 0.6, 1), SensorSet(("s2", "s5"), 1, 0, 0.935, 2, True))
+    screening = Screening(training, front, front, {"s2": 1.0, "s5": 0.8}, 36, "linear")
+    page = training_report(training, screening=screening, memory=Memory(4321, 8765))
+    assert " ".join(sections(page)) == (
+        "curves radar map separability clusters confusion groups controls confidence models "
+        "amounts sensors memory"
+    )
+    for figure in ("4.3 kB", "8.8 kB", "93.5%", f"{training.held_out.amount_scores.r2:.3f}"):
+        assert figure in page
+    assert not re.search(r"http|<script|<link|<img|src=|@import", page)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "changes", "tone", "words"),
+    [
+        (lambda i, s: False, {}, "good", "held up"),
+        (lambda i, s: False, {"warnings": ("s1 is dead",)}, "caution", "read the warnings"),
+        (lambda i, s: False, {"grouped": False}, "caution", "too good"),
+        (lambda i, s: False, {"controls": Controls(0.9, 0, 0.25, ("clean_air",))}, "bad", "air"),
+        (lambda i, s: s.label == "gin" and s.group == "day1", {}, "caution", "“gin”, scored 67%"),
+        (lambda i, s: s.group == "day2", {}, "caution", "“day2”, scored 0%"),
+        (lambda i, s: i % 2, {}, "bad", "wrong too often"),
+    ],
+)
+def test_the_verdict_follows_the_gravest_finding(wrong, changes, tone, words):
+    conclusion = conclude_training(replace(with_mistakes(wrong), **changes))
+    assert conclusion.tone == tone
+    assert words in conclusion.headline + conclusion.detail
+
+
+def test_held_out_verdicts_are_broken_down_by_class_group_and_confidence():
+    training = with_mistakes(lambda i, s: s.group == "day2" and s.label != "rum")
+    held_out = training.held_out
+    counts = np.nan_to_num(confusion(training.nose.labels, held_out).values)
+    assert np.array_equal(counts, confusion_matrix(held_out.truth, held_out.verdicts.best))
+    assert {g.name: g.score for g in group_scores(held_out)} == {"day1": 1, "day2": 0.25, "day3": 1}
+    [band] = confidence_bands(held_out)
+    assert (band.low, band.claimed, band.right) == pytest.approx((0.7, 0.85, 0.75))
+
+
+def test_curves_and_radars_show_the_simulated_responses():
+    survey = survey_dataset(sniffs())
+    curves, profiles = response_curves(survey), sensor_profiles(survey)
+    gin = survey.classes.names.index("gin")
+    medians = curves.quartiles[:, gin, 1]
+    np.testing.assert_allclose(medians[:, curves.x == 0], 0, atol=0.02)
+    expected = np.log(sensor_array().response("gin"))
+    np.testing.assert_allclose(medians[:, curves.x == 15][:, 0], expected, rtol=0.2)
+    # The third sensor and its twin are the keenest on gin's terpenes.
+    assert profiles.names[profiles.quartiles[gin, 1].argmax()] in ("s3", "s8")
+    np.testing.assert_allclose(profiles.loadings[2], profiles.loadings[7], atol=0.15)
+
+
+def test_separability_is_held_out_and_finds_the_pair_that_is_one_odour():
+    dataset = blobs("abc", rows=40, sensors=60)
+    samples = [
+        replace(sample, label="d") if sample.label == "c" and number % 2 else sample
+        for number, sample in enumerate(dataset.samples)
+    ]
+    pairs = separability(survey_dataset(replace(dataset, samples=tuple(samples))))
+    assert pairs.hardest == ("c", "d", pytest.approx(0.5, abs=0.2))
+    assert (pairs.accuracy[0, 1:] == 1).all()
+
+
+def test_clusters_that_follow_the_groups_say_so():
+    days = blobs("ab", groups=0)
+    values = [sample.readings[0] for sample in days.samples]
+    dataset = table(values, ["x", "x", "y", "y"] * 15, [sample.label for sample in days.samples])
+    match = cluster_match(survey_dataset(dataset))
+    assert (match.with_classes, match.with_groups) == pytest.approx((0, 1), abs=0.05)
+
+
+def test_data_without_labels_is_shown_by_cluster():
+    page = data_report(table([sample.readings[0] for sample in blobs("abc").samples]))
+    assert headline(page) == "The samples fall most readily into 3 clusters."
+    assert sections(page) == ["radar", "map"]
+
+
+def test_labels_stand_apart_only_if_every_pair_was_held_out():
+    dataset = blobs("abc")
+    assert headline(data_report(dataset)) == "The labels stand well apart."
+    samples = tuple(s for s in dataset.samples if s.label != "c" or s.group == "day0")
+    assert "not recorded often enough" in headline(data_report(replace(dataset, samples=samples)))
+
+
+def test_amounts_alone_in_one_group():
+    dataset = simulate((), days=1, repeats=2, sensors=2, strengths=np.linspace(0.5, 3, 12).tolist())
+    page = training_report(train(dataset, Recipe("rbf", "pca")))
+    assert {"amounts", "controls"} <= set(sections(page))
+    assert "confusion" not in sections(page)
+    assert "too good" in headline(page)
+
+
+ODD_DATA = {
+    "one row": table([[1.0, 2.0]], ["a"]),
+    "one channel": blobs(sensors=1),
+    "dead channels": table(np.zeros((12, 3)), "ab" * 6),
+    "one of each label": table(RNG.random((3, 4)), "abc"),
+    "some labels missing": table(RNG.random((12, 3)), ["a", "b", None] * 4, ["x", None] * 6),
+    "a group for each label": table(RNG.random((12, 3)), "ab" * 6, "xy" * 6),
+    "one sniff": simulate(["gin"], days=1, repeats=1, sensors=1),
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ODD_DATA)
+def test_odd_data_gets_a_page_that_promises_nothing_false(name):
+    page = data_report(ODD_DATA[name])
+    assert {"radar", "map"} <= set(sections(page))
+    assert "stand well apart" not in headline(page) or name == "one channel"
+
+
+def test_a_page_stays_small_for_many_classes_and_channels():
+    page = data_report(blobs([f"odour {number}" for number in range(100)], rows=12, sensors=300))
+    assert "20 commonest of 100 labels" in page
+    assert "16 of 300" in page
+    assert len(page) < 600_000
+
+
+def test_the_wine_report_opens_with_the_confound(real_data):
+    training = train(read_data(real_data / "wine" / "quality.toml"), Recipe("pnn", "lda"))
+    page = training_report(training)
+    assert "Do not trust" in headline(page)
+    assert "clean air" in headline(page)
+    assert len(sections(page)) == 12
