@@ -17,7 +17,6 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-
 from enose_deploy.link import Board, LinkLost
 from enose_deploy.precompile import read_runtime, runtime_for
 from enose_deploy.replay import board_code

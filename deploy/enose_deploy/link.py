@@ -108,11 +108,14 @@ class Board:
 
     def write_file(self, path: str, content: bytes) -> None:
         """Write a file, with any folders that it needs, and check what arrived."""
-        self.run(f"_create({path!r})")
+        code = f"_create({path!r})"
         for start in range(0, len(content), PIECE_BYTES):
-            self.run(f"_append({b64encode(content[start : start + PIECE_BYTES])!r})")
-        self.run("_file.close()")
-        if not self.holds(path, content):
+            if start:
+                self.run(code)
+                code = ""
+            code += f"\n_append({b64encode(content[start : start + PIECE_BYTES])!r})"
+        digest = self.run(f"{code}\n_file.close()\nprint(_digest({path!r}))").split()[-1]
+        if digest != sha256(content).hexdigest():
             raise EnoseError(f"{self.name}: {path} did not arrive intact. Try another cable")
 
     def rename(self, old: str, new: str) -> None:

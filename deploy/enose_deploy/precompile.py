@@ -64,7 +64,11 @@ def precompile(source: bytes, name: str, architecture: str | None) -> bytes:
     with tempfile.TemporaryDirectory() as scratch:
         module = Path(scratch, "module.py")
         module.write_bytes(source)
-        _mpy_cross(*([f"-march={architecture}"] if architecture else []), "-s", name, str(module))
+        target = [f"-march={architecture}"] if architecture else []
+        try:
+            _mpy_cross(*target, "-s", name, str(module))
+        except EnoseError as error:
+            raise EnoseError(str(error).replace(str(module), name)) from None
         return module.with_suffix(".mpy").read_bytes()
 
 
@@ -80,5 +84,5 @@ def _mpy_cross(*arguments: str) -> str:
     )
     printed: str = process.communicate()[0]
     if process.returncode:
-        raise EnoseError(f"mpy-cross cannot compile the runtime:\n{printed.strip()}")
+        raise EnoseError(f"mpy-cross failed:\n{printed.strip()}")
     return printed

@@ -91,7 +91,8 @@ def test_it_gets_past_a_main_that_catches_everything(flash_folder):
         assert board.read_file("/main.py") == STUBBORN
 
 
-def test_it_gets_past_such_a_main_that_is_running_on_a_pico():
+def test_it_gets_past_such_a_main_that_is_running_on_a_pico(monkeypatch):
+    monkeypatch.setattr(link, "STOP_TIMEOUT_S", 120)  # The emulator is far slower than a Pico.
     pico = Pico(firmware())
     pico.put({"main.py": STUBBORN})
     pico.reset()

@@ -16,7 +16,7 @@ from enose_trainer.arrays import Ints
 RUNTIME_HEAP_BYTES = 256 << 10
 """The unix port's heap beyond the model's own needs: about what a Pico has in all."""
 
-NOT_FOR_INFERENCE = ("enose/drivers/",)
+FOR_INFERENCE = ("enose/__init__.py", "enose/model.py", "enose/table.py", "enose/kernels/")
 ASK_VERSION = (
     "import sys; about = sys.implementation\n"
     "print('%d.%d.%d' % tuple(about.version)[:3], getattr(about, '_mpy', 0))"
@@ -88,9 +88,7 @@ def pico_runner(bundle: Bundle, firmware: str | None = None) -> Iterator[Runner]
 
 def _files(bundle: Bundle, mpy: int) -> dict[str, bytes]:
     sources = read_runtime(bundle.runtime)
-    needed = {
-        name: code for name, code in sources.items() if not name.startswith(NOT_FOR_INFERENCE)
-    }
+    needed = {name: code for name, code in sources.items() if name.startswith(FOR_INFERENCE)}
     return runtime_for(needed, mpy) | {"model.bin": bundle.table}
 
 

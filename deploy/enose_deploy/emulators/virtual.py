@@ -1,5 +1,6 @@
 """The virtual board: MicroPython's unix port behind a serial port, with a folder as its flash."""
 
+import json
 import os
 import select
 import subprocess
@@ -9,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal, TypeAlias
 
 from platformdirs import user_cache_path
 
@@ -18,6 +20,9 @@ from enose_trainer.errors import EnoseError
 FIRST_WITH_RAW_REPL = (1, 27)
 POWER_ON = Path(__file__).parents[1] / "micropython" / "power_on.py"
 ON_ITS_OWN_TERMINAL = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
+
+Goal: TypeAlias = Literal["main", "prompt", "raw"]
+"""Where a reset leads: to main.py, the REPL or the raw REPL."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +79,8 @@ class _Board:
     """Relays bytes between the cable and MicroPython, which has a terminal of its own.
 
     A soft reset ends the unix port's process, so it is started again here. As on a real board,
-    one from the raw REPL comes back to the raw REPL and skips main.py.
+    one from the raw REPL comes back to the raw REPL and skips main.py. A Ctrl-C that comes
+    just after a program's end kills the process too, and then it comes back to the prompt.
     """
 
     program: Path
@@ -84,16 +90,19 @@ class _Board:
     power_off: int
 
     def run(self) -> None:
-        raw = False
+        goal: Goal = "main"
         while True:
-            with self._process(raw) as console:
-                last_words = self._relay(console, raw)
-            if last_words is None:
-                return
-            raw = last_words.endswith(b">OK\r\n")
+            with self._process(goal) as (process, console):
+                last_words = self._relay(console, goal)
+                if last_words is None:
+                    return
+                if process.wait() != 0:
+                    goal = "prompt"
+                else:
+                    goal = "raw" if last_words.endswith(b">OK\r\n") else "main"
 
     @contextmanager
-    def _process(self, raw: bool) -> Iterator[int]:
+    def _process(self, goal: Goal) -> Iterator[tuple[subprocess.Popen[bytes], int]]:
         import termios
         import tty
 
@@ -104,25 +113,28 @@ class _Board:
         mode = termios.tcgetattr(terminal)
         mode[tty.LFLAG] |= termios.ISIG | termios.NOFLSH
         termios.tcsetattr(terminal, termios.TCSANOW, mode)
+        modules = [str(folder.resolve()) for folder in self.hardware.modules]
+        settings = json.dumps(
+            [str(self.folder), goal, self.hardware.boot, *modules], ensure_ascii=False
+        )
         process = subprocess.Popen(
             [
                 *(sys.executable, "-I", "-S", "-c", ON_ITS_OWN_TERMINAL),
                 *(self.program, "-X", f"heapsize={HEAP_BYTES}", "-i", POWER_ON),
-                *(self.folder, "raw" if raw else "main", self.hardware.boot),
-                *(folder.resolve() for folder in self.hardware.modules),
             ],
             stdin=terminal,
-            env={**os.environ, "HOME": os.devnull},  # The REPL would save its history there.
+            # Arguments are limited to 255 bytes, and the REPL would save its history in HOME.
+            env={**os.environ, "POWER_ON": settings, "HOME": os.devnull},
         )
         os.close(terminal)
         try:
-            yield console
+            yield process, console
         finally:
             process.kill()
             os.close(console)
             process.wait()
 
-    def _relay(self, console: int, raw: bool) -> bytes | None:
+    def _relay(self, console: int, goal: Goal) -> bytes | None:
         """Until a reset, and return the last bytes printed; or until power off, and return None."""
         inward, outward, last_words = bytearray(), bytearray(), b""
         # MicroPython throws away what it is sent while it starts.
@@ -139,9 +151,9 @@ class _Board:
                     return last_words
                 outward += printed
                 last_words = (last_words + printed)[-8:]
-                if not listening and (not raw or last_words.endswith(b">>> ")):
+                if not listening and (goal == "main" or last_words.endswith(b">>> ")):
                     listening = True
-                    inward += b"\x01" if raw else b""
+                    inward += b"\x01" if goal == "raw" else b""
             if self.cable in readable:
                 inward += _read(self.cable)
             for end, due in ((console, inward), (self.cable, outward)):

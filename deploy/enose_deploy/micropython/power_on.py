@@ -1,5 +1,6 @@
 """Makes the unix port start like a board: a file system of its own, then boot.py and main.py."""
 
+import json
 import os
 import sys
 from time import sleep_ms
@@ -9,7 +10,7 @@ import vfs
 BOOT_MS = 100  # As on a real board, a Ctrl-C this early keeps main.py from starting.
 
 
-def power_on(folder: str, mode: str, boot: str, *modules: str) -> None:
+def power_on(folder: str, goal: str, boot: str, *modules: str) -> None:
     vfs.umount("/")
     vfs.mount(vfs.VfsPosix(folder), "/")
     os.chdir("/")
@@ -19,9 +20,9 @@ def power_on(folder: str, mode: str, boot: str, *modules: str) -> None:
         sys.path.append(f"/rom{number}")
     exec(boot, {})
     print("MPY: soft reboot\r")
-    if mode == "main":
+    if goal == "main":
         sleep_ms(BOOT_MS)
-    for name in ("boot.py", "main.py") if mode == "main" else ("boot.py",):
+    for name in ("boot.py", "main.py") if goal == "main" else ("boot.py",):
         if name in os.listdir():
             with open(name) as file:
                 code = compile(file.read(), name, "exec")
@@ -29,6 +30,6 @@ def power_on(folder: str, mode: str, boot: str, *modules: str) -> None:
 
 
 try:
-    power_on(*sys.argv[1:])
+    power_on(*json.loads(os.getenv("POWER_ON")))
 except SystemExit:
     pass

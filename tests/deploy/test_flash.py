@@ -1,0 +1,237 @@
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from enose_deploy import install
+from enose_deploy.emulators.virtual import Hardware
+from enose_deploy.flash import flash
+from enose_deploy.link import LinkLost, connect
+from enose_deploy.virtual.hardware import HARDWARE
+from enose_export.table import read_table
+from enose_trainer.errors import EnoseError
+from tests.deploy.bundles import OFF_BY_ONE, RIG, bundle_in, nose_of, rig_in, spoil
+
+OLD, NEW = ["gin", "rum"], ["brandy", "gin", "whisky"]
+OWN_MAIN = b"while True:\n    print('mine')\n"
+
+# Runs on the board: before each change to its files, it saves what a power cut would leave.
+PHOTOGRAPHER = """
+import builtins, os, sys
+def photograph():
+    os.system('cp -R "{board}/." "$(mktemp -d "{album}/XXXXXX")"')
+def after_photograph(function):
+    return lambda *arguments: (photograph(), function(*arguments))[1]
+def open_and_photograph(path, mode='r', open=open):
+    file = open(path, mode)
+    if 'w' in mode:
+        photograph()
+    return file
+class Watched:
+    def __getattr__(self, name):
+        changes = name in ('mkdir', 'remove', 'rename', 'rmdir')
+        return after_photograph(getattr(os, name)) if changes else getattr(os, name)
+sys.modules['os'] = Watched()
+builtins.open = open_and_photograph
+"""
+
+
+@pytest.fixture(scope="module")
+def rig(tmp_path_factory):
+    return rig_in(tmp_path_factory.mktemp("rig"))
+
+
+@pytest.fixture(scope="module")
+def old(tmp_path_factory):
+    return bundle_in(tmp_path_factory.mktemp("old"), nose_of(*OLD))
+
+
+@pytest.fixture
+def new(tmp_path):
+    return bundle_in(tmp_path / "new", nose_of(*NEW))
+
+
+@pytest.fixture
+def empty(tmp_path, monkeypatch):
+    """The files of an empty virtual board."""
+    monkeypatch.setenv("ENOSE_VIRTUAL_BOARD", str(tmp_path / "board"))
+    (tmp_path / "board").mkdir()
+    return tmp_path / "board"
+
+
+@pytest.fixture
+def flashed(empty, old, rig):
+    flash_virtual(old, rig)
+    return empty
+
+
+def flash_virtual(bundle, rig, hardware=HARDWARE, **options):
+    with connect("virtual", hardware) as board:
+        return flash(bundle, rig, board, **options)
+
+
+def labels_at_power_on():
+    with connect("virtual", HARDWARE) as board:
+        board.write_line("status")
+        while line := board.read_line(30):
+            assert "Traceback" not in line
+            if line.startswith("{") and (event := json.loads(line))["event"] == "status":
+                return event["labels"]
+    return None
+
+
+def contents(folder):
+    return {
+        path.relative_to(folder).as_posix(): path.is_file() and path.read_bytes()
+        for path in folder.rglob("*")
+    }
+
+
+def test_the_board_starts_the_newest_model_by_itself(flashed, new, rig):
+    assert labels_at_power_on() == OLD
+    result = flash_virtual(new, rig)
+    assert labels_at_power_on() == NEW
+    assert result.starts_by_itself and result.answers > 0 and not result.warnings
+    assert {path.name for path in (flashed / "enose_board").iterdir()} == {"__init__.py", "2"}
+    stored = {name for name, content in contents(flashed / "enose_board/2").items() if content}
+    assert stored == set(result.files)
+    drivers = {name.rpartition("/")[2] for name in stored if "/drivers/" in name}
+    assert "adc.mpy" in drivers and "ads1115.mpy" not in drivers
+    assert not any(name.endswith(".py") for name in stored)
+
+
+def test_another_mpy_version_runs_from_source(empty, new, rig, monkeypatch):
+    ask = install.ask
+    monkeypatch.setattr(install, "ask", lambda board: replace(ask(board), mpy=5))
+    result = flash_virtual(new, rig)
+    assert not result.precompiled and "enose/model.py" in result.files
+    assert labels_at_power_on() == NEW
+
+
+def test_a_power_cut_at_any_step_leaves_the_old_model_or_the_new(
+    flashed, new, rig, tmp_path, monkeypatch
+):
+    album = tmp_path / "album"
+    album.mkdir()
+    launcher = flashed / "enose_board/__init__.py"
+    launcher.write_bytes(launcher.read_bytes() + b"# An earlier version.\n")
+    watch = PHOTOGRAPHER.format(board=flashed, album=album)
+    flash_virtual(new, rig, Hardware(HARDWARE.modules, f"{HARDWARE.boot}\n{watch}"))
+    states = {frozenset(contents(state).items()): state for state in album.iterdir()}
+    assert len(states) > 50
+    booted = []
+    for state in states.values():
+        monkeypatch.setenv("ENOSE_VIRTUAL_BOARD", str(state))
+        booted.append(labels_at_power_on())
+    assert set(map(tuple, booted)) == {tuple(OLD), tuple(NEW)}
+
+
+@pytest.mark.parametrize("last_words", ["model.bin", "replay(model, source, ", "os.rename"])
+def test_flashing_again_mends_a_pulled_cable(last_words, flashed, new, rig):
+    with pytest.raises(LinkLost), connect("virtual", HARDWARE) as board:
+        run = board.run
+
+        def run_and_pull(code):
+            printed = run(code)
+            if last_words in code:
+                board._transport.serial.close()
+            return printed
+
+        board.run = run_and_pull
+        flash(new, rig, board)
+    flash_virtual(new, rig)
+    assert labels_at_power_on() == NEW
+    assert len(list((flashed / "enose_board").iterdir())) == 2
+
+
+@pytest.mark.parametrize(
+    ("module", "addition", "message"),
+    [
+        ("model.py", OFF_BY_ONE.format(when=True, output="scores[0]"), "answer 1 wrong .scores"),
+        ("app.py", "bytearray(1 << 24)", "MemoryError.*nothing was changed"),
+    ],
+)
+def test_a_runtime_that_fails_on_the_board_changes_nothing(
+    module, addition, message, flashed, new, rig
+):
+    before = contents(flashed)
+    spoil(new, module, addition)
+    with pytest.raises(EnoseError, match=message):
+        flash_virtual(new, rig)
+    assert contents(flashed) == before
+
+
+def test_the_users_files_stay(empty, new, rig):
+    own = {"main.py": OWN_MAIN, "boot.py": b"", "model.bin": b"mine", "rig.json": b"mine"}
+    for name, content in own.items():
+        (empty / name).write_bytes(content)
+    result = flash_virtual(new, rig)
+    assert own.items() <= contents(empty).items()
+    assert not result.starts_by_itself and "--replace-main" in result.warnings[0]
+
+
+def test_a_replaced_main_is_kept_under_a_free_name(empty, new, rig):
+    (empty / "main.py").write_bytes(OWN_MAIN)
+    (empty / "main_old1.py").write_bytes(b"older")
+    assert "main_old2.py" in flash_virtual(new, rig, replace_main=True).warnings[0]
+    assert contents(empty).items() >= {("main_old1.py", b"older"), ("main_old2.py", OWN_MAIN)}
+    assert labels_at_power_on() == NEW
+
+
+def test_a_main_that_starts_the_nose_its_own_way_stays(empty, new, rig):
+    main = b"import enose_board\nenose_board.start(on_event=lambda event: None)\n"
+    (empty / "main.py").write_bytes(main)
+    assert not flash_virtual(new, rig, replace_main=True).warnings
+    assert (empty / "main.py").read_bytes() == main
+    assert labels_at_power_on() == NEW
+
+
+def test_taught_odours_stay_and_a_model_that_cannot_use_them_says_so(flashed, old, new, rig):
+    taught = flashed / "enose_board/taught.json"
+    content = {"embedding_id": read_table(old.table).embedding_id, "sniffs": [["tea", 0, [0]]]}
+    taught.write_text(json.dumps(content), encoding="utf-8")
+    assert not flash_virtual(old, rig).warnings
+    assert "tea" in flash_virtual(new, rig).warnings[0]
+    assert json.loads(taught.read_bytes()) == content
+
+
+def test_a_rig_that_does_not_fit_is_refused_untouched(empty, new, tmp_path):
+    faster = rig_in(tmp_path, RIG.replace("rate_hz = 2", "rate_hz = 4"))
+    with pytest.raises(EnoseError, match="needs rate_hz = 2"):
+        flash_virtual(new, faster)
+    assert not contents(empty)
+
+
+@pytest.mark.parametrize(
+    ("facts", "message"),
+    [({"free_heap": 100}, "--max-bytes"), ({"platform": "esp32"}, "pins of board = 'pico'")],
+)
+def test_a_board_that_does_not_fit_is_refused(facts, message, empty, new, rig, monkeypatch):
+    ask = install.ask
+    monkeypatch.setattr(install, "ask", lambda board: replace(ask(board), **facts))
+    with pytest.raises(EnoseError, match=message):
+        flash_virtual(new, rig)
+    assert not contents(empty)
+
+
+def test_a_full_flash_is_refused(empty, new, rig, monkeypatch):
+    monkeypatch.setattr(install, "SPARE_BLOCKS", shutil.disk_usage(empty).total)
+    with pytest.raises(EnoseError, match="KB is free"):
+        flash_virtual(new, rig)
+
+
+def test_a_trial_leaves_the_flashed_model_as_it_was(flashed, rig):
+    before = contents(flashed)
+    with connect("virtual", HARDWARE) as board:
+        board.stop()
+        assert install.flashed_config(board)["sources"]
+        with install.trial(board, rig) as folder:
+            assert board.evaluate("__import__('enose.app').app.__file__").startswith(folder)
+    assert contents(flashed) == before
+
+
+def test_the_command(enose, empty, new, rig):
+    done = enose("flash", new.folder, "--rig", rig.path, "--port", "virtual")
+    assert "known answers are right" in done.stdout
+    assert labels_at_power_on() == NEW
