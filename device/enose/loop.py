@@ -104,9 +104,9 @@ class SniffLoop:
         return True
 
     def renew_baseline(self) -> None:
-        """Take the present air as clean."""
-        self._exposed = False
-        if self.state in (BASELINE, READY, RECOVERING):
+        """Take the present air as clean, and the sensors as warm."""
+        if self.state not in (SNIFFING, FAULT):
+            self._exposed = False
             self._resume()
 
     def _enter(self, state: str, countdown: int = 0) -> None:

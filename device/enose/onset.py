@@ -54,8 +54,11 @@ class Onset:
             self._band.push(delayed)
         if self._seen < self._earliest + len(held):
             return False
+        share = self._level_share
+        if abs(value - band[0]) <= abs(band[0]) // share:  # Clean air needs no search.
+            return False
         low, high = min(band), max(band)
-        width, share = high - low, self._level_share
+        width = high - low
         return (
             min(held) - high - width > abs(high) // share
             or low - max(held) - width > abs(low) // share
