@@ -41,10 +41,25 @@ for name in COMMANDS:
         continue
 
 
+class _Once(logging.Filter):
+    """Drops repeats: the model, its controls and its report each cut the same recordings."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.seen: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        message = record.getMessage()
+        new = message not in self.seen
+        self.seen.add(message)
+        return new
+
+
 def main() -> None:
     """Run a command; bad input ends it with one message and status 1."""
     logging.basicConfig(format="%(message)s")
     logging.getLogger("enose").setLevel(logging.INFO)
+    logging.getLogger("enose").addFilter(_Once())
     try:
         app(prog_name="enose")
     except (EnoseError, OSError) as error:

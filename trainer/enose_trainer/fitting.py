@@ -74,6 +74,7 @@ def fit_nose(
         layout=_layout(study),
         rig=study.dataset.rig,
         compensation=compensation,
+        max_bytes=method.max_bytes,
     )
     lines = None if amounts is None else fit_lines(features, classes, amounts)
     words = nose.method

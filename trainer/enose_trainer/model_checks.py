@@ -38,6 +38,7 @@ def check_nose(nose: object) -> Nose:
     _texts("description", (nose.method, nose.amount_unit))
     _require("layout", isinstance(nose.layout, dict) and isinstance(nose.rig, dict))
     _require("threshold", 0 < nose.threshold < math.inf)
+    _require("size limit", nose.max_bytes is None or type(nose.max_bytes) is int)
     width = len(frontend.mean)
     widths = _output_widths(nose.network, width)
     wanted = {"embedding": widths["embedding"], "distances": classes}

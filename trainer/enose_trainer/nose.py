@@ -67,6 +67,7 @@ class Nose:
     lowest and highest amount that count as trained. `method` describes the model in words.
     `layout` and `rig` are the training data's. `compensation`, if any, is the matrix that takes
     the environment out of the features; the network has it built in, and `statistics` follow it.
+    `max_bytes` is the most that `model.bin` may take, if the user set a limit.
     """
 
     frontend: FrontEnd
@@ -81,6 +82,7 @@ class Nose:
     layout: Mapping[str, Any] = field(default_factory=dict)
     rig: Mapping[str, Any] = field(default_factory=dict)
     compensation: Floats | None = None
+    max_bytes: int | None = None
 
     @property
     def sensors(self) -> tuple[str, ...]:

@@ -36,7 +36,7 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class Candidate:
-    """One model tried: its mean score over the folds and that mean's standard error."""
+    """One model tried: its score over all folds, that score's standard error, and each fold's."""
 
     method: str
     score: float
@@ -44,6 +44,7 @@ class Candidate:
     table_bytes: int
     seconds: float
     chosen: bool = False
+    folds: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from enose_trainer.windows import cut_windows, plan_timing
 
 # The log's knee is a share of the median magnitude, so that nothing depends on the unit. It keeps
 # noise near zero from being blown up; a sniff's is low, so that its features are true ratios.
-KNEE_SHARE = {"table": 0.2, "clips": 0.2, "sniffs": 0.01}
+KNEE_SHARE = {"table": 0.1, "clips": 0.1, "sniffs": 0.01}
 LEAST_SPREAD = 1e-3  # A channel that hardly moves is not blown up to rival the others.
 BASELINE_MARGIN = 0.25  # Of the span of the training baselines, on each side.
 LEAST_BASELINE_MARGIN = 0.1

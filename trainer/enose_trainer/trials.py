@@ -34,22 +34,27 @@ class Trials:
     ) -> tuple[Nose, tuple[Candidate, ...]]:
         """Choose a method, a sharpness and a threshold on `split`, then fit on all of its rows.
 
-        `methods` go from most to least regularised. The first that comes within one standard error
-        of the best is chosen.
+        `methods` go from most to least regularised. The first is chosen that trails the best by no
+        more than a near-tie plus the standard error of their difference over the folds.
         """
         pairs = [(train, test) for train, test in split.pairs if len(train)]
+        tried = pairs or [(split.rows, split.rows)]
         candidates: dict[Method, Candidate] = {}
         refusals = []
         for method in methods:
             try:
-                candidates[method] = self.candidate(method, pairs or [(split.rows, split.rows)])
+                candidates[method] = self.candidate(method, tried)
             except EnoseError as refusal:  # Such as a model that cannot be made to fit.
                 refusals.append(refusal)
         if not candidates:
             raise refusals[0]
         best = max(candidates.values(), key=lambda candidate: candidate.score)
-        tie = max(best.error, GROUPED_TIE if split.grouped else UNGROUPED_TIE)
-        chosen = next(method for method, c in candidates.items() if c.score >= best.score - tie)
+        tie = GROUPED_TIE if split.grouped else UNGROUPED_TIE
+        chosen = next(
+            method
+            for method, other in candidates.items()
+            if best.score - other.score <= tie + _error(np.subtract(best.folds, other.folds))
+        )
         nose = fit_nose(self._view(chosen), split.rows, chosen, *self._tune(chosen, pairs))
         return nose, tuple(replace(c, chosen=m is chosen) for m, c in candidates.items())
 
@@ -57,13 +62,14 @@ class Trials:
         """The accuracy of `method`, or its R² without classes, over (train, test) `pairs`."""
         fits = [self._fit(method, train) for train, _ in pairs]
         marks = [self._marks(nose, test) for (nose, _), (_, test) in zip(fits, pairs, strict=True)]
-        means = [mark.mean() for mark in marks]
+        folds = np.array([mark.mean() for mark in marks])
         return Candidate(
             method=fits[0][0].method,
             score=float(np.concatenate(marks).mean()),
-            error=float(np.std(means) / np.sqrt(max(1, len(means) - 1))),
+            error=_error(folds),
             table_bytes=max(nose_bytes(nose) for nose, _ in fits),
             seconds=float(np.mean([seconds for _, seconds in fits])),
+            folds=tuple(folds.tolist()),
         )
 
     def judge(self, nose: Nose, rows: Ints) -> Verdicts:
@@ -99,7 +105,11 @@ class Trials:
         return marks
 
     def _tune(self, method: Method, pairs: Sequence[tuple[Ints, Ints]]) -> tuple[float, float]:
-        """The sharpness and threshold that suit held-out rows of the classes that were trained."""
+        """The sharpness and threshold that suit held-out rows of the classes that were trained.
+
+        A row that has drifted nearer to another class is better unknown, so it does not count
+        towards the threshold.
+        """
         folds, distances = [], [np.zeros(0)]
         for train, test in pairs:
             nose, _ = self._fit(method, train)
@@ -107,9 +117,11 @@ class Trials:
             rows = test[np.isin(self.study.classes[test], known)]
             if len(rows):
                 outputs = nose.network.run(nose.frontend.features(self._levels(nose, rows)))
-                distances.append(outputs["distances"].min(axis=1))
+                truth = known.searchsorted(self.study.classes[rows])
+                nearest = outputs["distances"]
+                distances.append(nearest.min(axis=1)[nearest.argmin(axis=1) == truth])
                 if "scores" in outputs:
-                    folds.append((outputs["scores"], known.searchsorted(self.study.classes[rows])))
+                    folds.append((outputs["scores"], truth))
         return fit_sharpness(folds), unknown_threshold(np.concatenate(distances))
 
     def _levels(self, nose: Nose, rows: Ints) -> Floats:
@@ -118,6 +130,11 @@ class Trials:
 
     def _known(self, nose: Nose) -> Ints:
         return np.array([self.study.labels.index(label) for label in nose.labels] or [0])
+
+
+def _error(folds: Floats) -> float:
+    """The standard error of the mean of `folds`."""
+    return float(folds.std() / np.sqrt(max(1, len(folds) - 1)))
 
 
 def join_verdicts(parts: Sequence[tuple[Ints, Verdicts]]) -> Verdicts:
