@@ -117,7 +117,7 @@ def test_clusters_that_follow_the_groups_say_so():
 
 def test_data_without_labels_is_shown_by_cluster():
     page = data_report(table([sample.readings[0] for sample in blobs("abc").samples]))
-    assert headline(page) == "The samples fall most readily into 3 clusters."
+    assert headline(page) == "The rows fall most readily into 3 clusters."
     assert sections(page) == ["radar", "map"]
 
 

@@ -85,11 +85,14 @@ def radar_charts(profiles: Profiles) -> list[Markup]:
     spokes = len(profiles.names)
     ring = np.arange(spokes + 1) % spokes
     across, up = np.sin(2 * np.pi * ring / spokes), np.cos(2 * np.pi * ring / spokes)
+    names = [n if len(n) <= LONGEST_SPOKE else f"{n[:4]}…{n[-5:]}" for n in profiles.names]
+    side = 1.2 + 0.1 * max(3, *map(len, names))  # Room for the names beside a circle of radius 1.
     reach = 1.25 * max(float(np.abs(profiles.quartiles).max()), 0.5)
     charts = []
     for quartiles, (colour, _) in zip(profiles.quartiles, MARKS, strict=False):
         low, median, high = 0.5 + quartiles[:, ring] / (2 * reach)
-        axes = Figure((2.6, 2.2)).add_axes((0, 0, 1, 1), xlim=(-1.5, 1.5), ylim=(-1.27, 1.27))
+        axes = Figure((2.6, 2.6 * 1.27 / side)).add_axes((0, 0, 1, 1))
+        axes.set(xlim=(-side, side), ylim=(-1.27, 1.27))
         axes.set_axis_off()
         axes.plot(across, up, color=RULE)
         axes.plot(
@@ -99,10 +102,9 @@ def radar_charts(profiles: Profiles) -> list[Markup]:
         band = [np.r_[high * way, (low * way)[::-1]] for way in (across, up)]
         axes.fill(*band, color=colour, alpha=0.22, linewidth=0)
         axes.plot(median * across, median * up, "o-", color=colour, linewidth=1.5, markersize=2.5)
-        for name, x, y in zip(profiles.names, across, up, strict=False):
-            short = name if len(name) <= LONGEST_SPOKE else f"{name[:4]}…{name[-5:]}"
-            side = "center" if abs(x) < 0.1 else "left" if x > 0 else "right"
-            axes.text(1.06 * x, 1.13 * y, short, ha=side, va="center", color=INK, size=8)
+        for name, x, y in zip(names, across, up, strict=False):
+            anchor = "center" if abs(x) < 0.1 else "left" if x > 0 else "right"
+            axes.text(1.06 * x, 1.13 * y, name, ha=anchor, va="center", color=INK, size=8)
         charts.append(_svg(axes))
     return charts
 

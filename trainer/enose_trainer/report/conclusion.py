@@ -33,13 +33,18 @@ class Conclusion:
 def conclude_training(training: Training) -> Conclusion:
     """Judge a nose by the gravest thing that is known about it."""
     held_out = training.held_out
-    tested = "in groups that it had not seen" if training.grouped else "in held-out samples"
+    tested = (
+        "in groups (such as days) that it had not seen"
+        if training.grouped
+        else "in held-out samples"
+    )
     facts, score, weak_spots = [], 0.0, _weak_spots(training)
     if amounts := held_out.amount_scores:
         score = amounts.r2
         facts = [
-            f"Its amounts were typically {amounts.median_relative_error:.0%} off {tested} "
-            f"(R² {amounts.r2:.2f})."
+            f"Its amounts were typically {amounts.median_relative_error:.0%} off"
+            + ("" if training.nose.labels else f" {tested}")
+            + f", with R² {amounts.r2:.2f}."
         ]
     if held_out.accuracy is not None:
         score = held_out.accuracy
@@ -61,7 +66,7 @@ def conclude_data(survey: Survey, pairs: Separability | None) -> Conclusion:
         count = len(classes.names)
         found = f"fall most readily into {count} clusters" if count > 1 else "form one cluster"
         detail = "Clusters need not be odours. Training needs at least two labels or two amounts."
-        return Conclusion("neutral", f"The samples {found}.", detail, warnings)
+        return Conclusion("neutral", f"The {survey.noun}s {found}.", detail, warnings)
     if pairs is None:
         headline = f"The {classes.basis}s were not recorded often enough to be tested."
         return Conclusion("caution", headline, "Record each one again, on other days.", warnings)

@@ -117,6 +117,7 @@ def _render(template: str, **facts: Any) -> str:
     }
     environment.filters |= {
         "percent": _percent,
+        "hundredths": lambda number: f"{number:z.2f}",
         "thousands": lambda number: f"{number:,.0f}",
         "kilobytes": lambda size: f"{size / 1000:.1f} kB",
     }

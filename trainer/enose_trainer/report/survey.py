@@ -57,6 +57,11 @@ class Survey:
     def dataset(self) -> Dataset:
         return self.study.dataset
 
+    @property
+    def noun(self) -> str:
+        """What a reader would call one window."""
+        return {"sniffs": "sniff", "clips": "window", "table": "row"}[self.dataset.shape]
+
 
 def survey_dataset(dataset: Dataset) -> Survey:
     """Measure every gas channel of `dataset` with the trainer's own front end."""
