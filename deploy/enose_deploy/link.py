@@ -7,6 +7,7 @@ from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from hashlib import sha256
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,9 @@ from enose_deploy.ports import VIRTUAL, find_port, open_port
 from enose_trainer.errors import EnoseError
 
 TIMEOUT_S = 30.0
-STOP_TIMEOUT_S = 15.0
+STOP_TIMEOUT_S = 20.0
+ANSWER_S = 3.0
+CTRL_C_BURST = 100
 PIECE_BYTES = 3072
 FILE_FUNCTIONS = Path(__file__).parent / "micropython" / "files.py"
 
@@ -132,20 +135,26 @@ class Board:
         come in bursts, so that one may land outside the `try` of a loop that catches everything.
         """
         deadline = time.monotonic() + STOP_TIMEOUT_S
-        presses = 1
-        while time.monotonic() < deadline:
-            for _ in range(presses):
+        for attempt in count():
+            for _ in range(CTRL_C_BURST if attempt else 1):
                 self._transport.serial.write(CTRL_C)
             self._transport.serial.write(CTRL_B)
-            if self._read_until(b">>> ", 1.0 if presses == 1 else 0.3):
-                self._transport.serial.write(b"\r" + CTRL_A)
-                if self._read_until(RAW_PROMPT, 1.0):
-                    return
-            presses = 100
+            if self._read_until(b">>> ", 0.3 if attempt else 1.0) and self._enter_raw(attempt):
+                return
+            if time.monotonic() > deadline:
+                break
         raise EnoseError(
             f"{self.name}: no MicroPython prompt, even after Ctrl-C. Is MicroPython installed on "
             "the board? If so, reset the board and try again at once"
         )
+
+    def _enter_raw(self, attempt: int) -> bool:
+        """Go from the REPL to the raw REPL, and read past the prompts of earlier attempts."""
+        self._transport.serial.write(b"\r" + CTRL_A)
+        if not self._read_until(RAW_PROMPT, ANSWER_S):
+            return False
+        self._transport.serial.write(b"print('attempt', %d, end='')" % attempt + CTRL_D)
+        return bool(self._read_until(b"attempt %d\x04\x04>" % attempt, ANSWER_S))
 
     def _expect(self, ending: bytes) -> None:
         if self._read_until(ending, TIMEOUT_S) is None:

@@ -22,6 +22,7 @@ RIG = f"""\
 board = "pico"
 rate_hz = {RATE_HZ}
 warm_up_s = 0
+stuck_s = 0
 heater_power = "external"
 sniff = {{ baseline_s = 1, sniff_s = 2, recovery_s = 0, trigger = "serial" }}
 i2c = {{ sda = 4, scl = 5 }}
@@ -82,7 +83,7 @@ class Bench:
         raise AssertionError(f"no {name} event in a minute of the board's time")
 
     def sniff(self, recording):
-        """Replay `recording` [time, sensors]. Returns the kΩ that the board read, and its verdict."""
+        """Replay `recording`. Returns the kΩ that the board read, and its verdict."""
         self.kohm = recording[0]
         self.wait_for("reading")
         self.wait_for("reading")
