@@ -79,7 +79,11 @@ def _readings(file: str, head: Head, rows: Iterable[Row], card: Card, notes: Not
             notes.skip("marker or comment")
         else:
             kept.append(Row(row.line, cells or row.cells))
-    if len(kept) > 1 and _is_summary(kept):
+    if (
+        len(kept) > 1
+        and is_summary(kept[-1].cells)
+        and not any(is_summary(row.cells) for row in kept[:-1])
+    ):
         notes.skip("summary row")
         kept.pop()
     ragged = [i for i, row in enumerate(kept) if len(row.cells) != head.width]
@@ -111,7 +115,6 @@ def _is_marker(cells: list[str], head: Head) -> bool:
     return has_words and 2 * numbers < max(len(head.numeric), len(values))
 
 
-def _is_summary(rows: list[Row]) -> bool:
-    """Whether the last row is a spreadsheet's total."""
-    words = {cell for cell in rows[-1].cells if cell.lower().rstrip(":") in SUMMARIES}
-    return bool(words) and not any(words.intersection(row.cells) for row in rows[:-1])
+def is_summary(cells: list[str]) -> bool:
+    """Whether a row reads like the total at the foot of a spreadsheet."""
+    return any(cell.lower().rstrip(":") in SUMMARIES for cell in cells)

@@ -5,7 +5,7 @@ a single BME688. One pass through the heater profile is one reading, and each st
 """
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -28,14 +28,17 @@ ENVIRONMENT = {
 }
 
 
+Ticks = Annotated[int, Field(ge=1, le=1000)]
+
+
 class Part(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel)
 
 
 class HeaterProfile(Part):
     id: str
-    time_base: float = Field(gt=0, le=1e6)
-    temperature_time_vectors: list[tuple[int, int]] = Field(min_length=1, max_length=10)
+    time_base: float = Field(ge=1, le=1e4)
+    temperature_time_vectors: list[tuple[int, Ticks]] = Field(min_length=1, max_length=10)
 
 
 class SensorConfiguration(Part):
@@ -155,7 +158,7 @@ def _grid(
 ) -> Grid:
     cycle_ms = profile.time_base * sum(length for _, length in profile.temperature_time_vectors)
     ohms = fields["resistance_gassensor"][cycles]
-    gas = [Column(f"{SENSOR}_{step}", ohms[:, step], unit="Ω") for step in range(ohms.shape[1])]
+    gas = [Column(f"{SENSOR}_{step}", ohms[:, step], unit="ohm") for step in range(ohms.shape[1])]
     columns = [Column("time_ms", np.arange(len(cycles), dtype=float) * cycle_ms), *gas]
     for key, (name, unit) in ENVIRONMENT.items():
         if key in fields:
@@ -163,10 +166,16 @@ def _grid(
     if (fields["label_tag"] != NO_LABEL).any():
         tags = fields["label_tag"][cycles[:, 0]]
         columns.append(Column("label", tags, [names.get(int(tag), f"{tag:g}") for tag in tags]))
+    steps = profile.temperature_time_vectors
+    heater = [{"celsius": celsius, "ms": round(n * profile.time_base)} for celsius, n in steps]
     keys = {
-        "rate_hz": 1000 / cycle_ms if cycle_ms > 0 else None,
+        "rate_hz": 1000 / cycle_ms,
         "heater_profile": profile.id,
         "sensors": {SENSOR: [column.name for column in gas]},
+        "rig": {
+            "channels": {column.name: {"sensor": SENSOR, "unit": "ohm"} for column in gas},
+            "sensors": {SENSOR: {"driver": "bme688", "mode": "parallel", "heater": heater}},
+        },
     }
     return Grid(
         file, tuple(columns), cycles[:, 0] + 1, whole=False, lines_per_row=len(gas), keys=keys

@@ -1,6 +1,7 @@
 """The data card: what files cannot say about themselves."""
 
 from collections.abc import Mapping
+from math import prod
 from typing import Annotated, Any, Literal, Self
 
 import regex
@@ -15,6 +16,7 @@ from enose_trainer.toml_file import Keys, check_keys
 Names = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 Seconds = Annotated[float, Field(gt=0, le=1e6)]
 
+MOST_REPEATS = 100_000
 ROLE_KEYS = ("label_column", "group_column", "amount_column", "time_column")
 NOT_IN_LAYOUT = {"files", "encoding", "delimiter", "rig", "units", "skip_bad_lines"}
 """Keys that hold for the training files alone, and would misread others."""
@@ -55,8 +57,10 @@ class Card(Keys):
     @field_validator("name_pattern")
     @classmethod
     def _check_pattern(cls, pattern: str | None) -> str | None:
-        if regex.search(r"\{\d*,?\d{4}", pattern or ""):
-            raise ValueError("a repeat count must be below 1000")
+        # The compiler unrolls counted repeats, so nested ones can fill the memory.
+        counts = regex.findall(r"\{[\s,]*(\d+)", pattern or "")
+        if prod(max(1, int(count)) for count in counts) > MOST_REPEATS:
+            raise ValueError(f"repeat counts may multiply to at most {MOST_REPEATS:,}")
         try:
             groups = set(regex.compile(pattern or "").groupindex)
         except (regex.error, RecursionError) as error:

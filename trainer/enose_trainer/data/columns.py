@@ -1,5 +1,6 @@
 """Naming every column, and telling clocks, counters and text from readings by their values."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
@@ -8,11 +9,14 @@ import numpy as np
 
 from enose_trainer.data.card import ROLE_KEYS, Card
 from enose_trainer.data.grid import Column, Grid, Notes
+from enose_trainer.data.head import probes
 from enose_trainer.data.names import fold, unit_of
 from enose_trainer.data.numbers import is_missing
 from enose_trainer.data.times import epoch_unit, is_clock_text
 from enose_trainer.errors import EnoseError
 from enose_trainer.safe_text import checked_name
+
+_NEARLY_NUMBER = re.compile(r"\W?\d[\d.,]*(e[+-]?\d+)?\D{0,8}")
 
 FEWEST_ROWS = 8
 """A sensor's readings can look like a clock for fewer rows than this."""
@@ -24,10 +28,14 @@ def kind_by_values(
     """What one column, as each file has it, is if it is plainly no sensor."""
     numbers = sum(int(np.isfinite(column.numbers).sum()) for column in columns)
     if 2 * numbers < sum(len(column.numbers) for column in columns):
-        filled = sum(not is_missing(text) for column in columns for text in column.texts or ())
-        if filled > 2 * numbers:
-            return "time" if is_clock_text(columns[0]) else "text"
-        return None if numbers else "empty"
+        filled = [text for column in columns for text in column.texts or () if not is_missing(text)]
+        if not numbers and not filled:
+            return "empty"
+        if is_clock_text(columns[0]):
+            return "time"
+        # Numbers that cannot be read, such as `3.2 V`, must be refused rather than left out.
+        words = sum(not _NEARLY_NUMBER.fullmatch(text) for text in probes(filled))
+        return "text" if words > 0.8 * len(probes(filled)) and len(filled) > 2 * numbers else None
     series = [column.numbers for column in columns if len(column.numbers) > 1]
     if sum(map(len, series)) < FEWEST_ROWS:
         return None
@@ -107,8 +115,8 @@ def _card_names(grid: Grid, card: Card) -> list[str]:
     choices += [[name for name in unneeded if name != time], unneeded]
     width = len(_unnamed(grid))
     for absent in choices:
-        names = [name for name in card.columns if name not in absent]
-        if len(names) == width or len(names) == len(grid.columns) == width + 1:
+        names = [name for name in card.columns if name not in absent and name not in grid.by_name]
+        if width <= len(names) <= sum(not column.name for column in grid.columns):
             return [*names, ""]
     owner = "the card's `columns`" if card.states("columns") else "the data that it must match"
     raise EnoseError(
@@ -124,7 +132,7 @@ def _made_up_names(grids: list[Grid], card: Card, alone: bool, notes: Notes) -> 
         found = ", ".join(f"{width} in {grid.file}" for width, grid in widths.items())
         raise EnoseError(f"the files have no header and differ in their number of columns: {found}")
     across = zip(*map(_unnamed, grids), strict=True)
-    is_sparse = bool(grids[0].keys)
+    is_sparse = "features_per_sensor" in grids[0].keys
     kinds = [None if is_sparse else kind_by_values(c, i == 0) for i, c in enumerate(across)]
     per_sensor = card.features_per_sensor or 1
     names: list[str] = []

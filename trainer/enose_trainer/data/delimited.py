@@ -3,10 +3,11 @@
 import csv
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
-from enose_trainer.data.body import make_grid, read_body, verbatim_columns
+from enose_trainer.data.body import is_summary, make_grid, read_body, verbatim_columns
 from enose_trainer.data.card import Card
 from enose_trainer.data.grid import Column, Grid, Notes
 from enose_trainer.data.head import TORN, Head, Row, find_head, probes
@@ -14,7 +15,9 @@ from enose_trainer.data.numbers import is_number, to_numbers
 from enose_trainer.errors import EnoseError
 
 DELIMITERS = ("\t", ";", ",", "|", " ")
-_TWO_NUMBERS = re.compile(r"[\d.eE+-]+[\s;|][\d.eE+\s;|-]+")
+LONGEST_QUOTE = 10
+"""A quoted cell may span this many lines."""
+
 _UNFINISHED_NUMBER = re.compile(r"[+-]?([\d.,]+[eE][+-]?)?")
 
 
@@ -22,6 +25,7 @@ def read_delimited(file: str, lines: list[str], card: Card, notes: Notes) -> Gri
     """Read the `lines` of a text. The last is empty if the text ends with a line break."""
     probed = probes([line for line in lines if line and not line.isspace()])
     delimiter = card.delimiter or _delimiter(file, probed)
+    lines = _join_quoted(lines, delimiter)
     if delimiter == ";" and not card.decimal:
         card = card.with_hints({"decimal": _semicolons_decimal(probed)})
     probed_cells = [_cells(file, line, delimiter) for line in probed]
@@ -35,30 +39,39 @@ def read_delimited(file: str, lines: list[str], card: Card, notes: Notes) -> Gri
         notes.skip(TORN)
         lines = lines[: filled.pop() - 1]
     columns = _read_tidy([lines[i - 1] for i in filled], delimiter, head, card)
-    if columns:
+    if columns and not is_summary(_cells(file, lines[filled[-1] - 1], delimiter)):
         return make_grid(file, head, columns, filled)
     rows = (row for row in _rows(file, lines, head.start, delimiter) if any(row.cells))
     return read_body(file, head, rows, card, notes)
 
 
 def _delimiter(file: str, lines: Sequence[str]) -> str:
-    """The delimiter that sets free the most numbers: in `0,97;0,96` that is not the comma."""
+    """The delimiter that leaves the most text in numbers: in `0,97;0,96` that is not the comma."""
 
     def score(delimiter: str) -> tuple[int, int]:
         cells = [cell for line in lines for cell in _cells(file, line, delimiter) if cell]
-        numbers = sum(map(is_number, cells))
-        broken = sum(bool(_TWO_NUMBERS.fullmatch(cell)) for cell in cells)
-        return numbers - broken, -len(cells)
+        return sum(len(cell) for cell in cells if is_number(cell)), -len(cells)
 
     present = [d for d in DELIMITERS if 2 * sum(d in line for line in lines) >= len(lines)]
     if len(present) <= 1:
-        return present[0] if present else next((d for d in DELIMITERS if d in lines[-1]), ",")
+        return present[0] if present else next((d for d in DELIMITERS if d in "".join(lines)), ",")
     return max(present, key=score)
 
 
 def _semicolons_decimal(lines: Sequence[str]) -> str:
     """Spreadsheets write semicolons where the comma is the decimal mark."""
     return "," if any(re.search(r"\d,\d", line) for line in lines) else "."
+
+
+def _join_quoted(lines: list[str], delimiter: str) -> list[str]:
+    """Put each quoted cell on one line. The lines that it frees are blank, so none moves."""
+    opens = re.compile(rf'(^|{re.escape(delimiter)})"[^"]*$')
+    odd = [i for i, line in enumerate(lines) if '"' in line and line.count('"') % 2]
+    joined = list(lines)
+    for start, stop in pairwise(odd):
+        if stop - start < LONGEST_QUOTE and opens.search(joined[start]):
+            joined[start : stop + 1] = [" ".join(lines[start : stop + 1])] + [""] * (stop - start)
+    return joined
 
 
 def _rows(file: str, lines: Sequence[str], start: int, delimiter: str) -> Iterator[Row]:

@@ -23,6 +23,7 @@ CARD_NAME = "dataset.toml"
 LEVELS_UP = 3
 PATTERN_TIMEOUT_S = 1.0
 SPLIT_FOLDERS = {"train", "training", "test", "testing", "validation"}
+_ESCAPE = re.compile(r"\[([*?[])\]")
 _NEVER_DATA = re.compile(
     r"(\.|~\$|__MACOSX).*|(readme|licen[cs]e|copying|changelog|requirements)(\..*)?"
     r"|.*\.(toml|enose|html|md|bmelabelinfo)",
@@ -95,8 +96,8 @@ def _card_source(path: Path, notes: Notes) -> Source:
     tops = []
     for pattern in card.files:
         parts = PurePosixPath(Path(pattern).as_posix()).parts or ("",)
-        fixed = list(takewhile(lambda part: not re.search(r"[*?[]", part), parts[:-1]))
-        top = root.joinpath(*fixed)
+        fixed = list(takewhile(lambda p: not re.search(r"[*?[]", _ESCAPE.sub("", p)), parts[:-1]))
+        top = root.joinpath(*(_ESCAPE.sub(r"\1", part) for part in fixed))
         try:
             found = _bounded(path, top.glob("/".join(parts[len(fixed) :])))
         except (ValueError, OSError) as error:

@@ -36,9 +36,9 @@ class Head:
     units: list[str] | None
 
 
-def probes(items: Sequence[Item]) -> Sequence[Item]:
-    """A few of `items`, from all along them."""
-    return items[:: max(1, len(items) // PROBES)]
+def probes(items: Sequence[Item], count: int = PROBES) -> Sequence[Item]:
+    """A few of `items`, from all along them; at an odd stride, as lines may come in pairs."""
+    return items[:: max(1, len(items) // count) | 1]
 
 
 def find_head(
@@ -60,8 +60,7 @@ def find_head(
         raise NoReadingsError(f"{file}: found no line of readings")
 
     headers = [row for row in above if _is_header(row.cells, width, numeric)]
-    if not headers and _is_numbered_header(first.cells, typical):
-        headers = [first]
+    headers = headers or [r for r in (*above, first) if _is_numbered_header(r.cells, typical)][:1]
     if not headers:
         _check_no_header(file, above, width, card)
         damaged = [row for row in above if _is_damaged(row.cells, width, numeric)]
@@ -74,7 +73,10 @@ def find_head(
                 notes.skip(TORN if all(map(is_number, row.cells[1:] or "?")) else "title or banner")
         return Head(width, numeric, start, None, None)
 
-    header = next((row for row in reversed(headers) if not _is_units(row.cells)), headers[0])
+    # The last row of text is the header, unless it holds units or is a line of failed readings.
+    worded = [row for row in headers if not _is_units(row.cells)] or headers[:1]
+    close = [row for row in reversed(worded) if row.line >= worded[-1].line - 1]
+    header = max(close, key=lambda row: any(map(kind_of, row.cells)))
     below = [row for row in above if row.line > header.line]
     units = below[0] if below and _is_units(below[0].cells) else None
     notes.skip("title or banner", sum(row.line < header.line for row in above))
@@ -115,7 +117,7 @@ def _is_title(cells: list[str], typical: list[list[str]]) -> bool:
 
 
 def _is_header(cells: list[str], width: int, numeric: tuple[int, ...]) -> bool:
-    if len(cells) < width or any(map(is_number, cells[width:])) or len(cells) > width + 1:
+    if not fitted(cells, width):
         return False
     named = [cells[i] for i in numeric if not is_missing(cells[i])]
     is_text = not any(map(is_number, named)) and any(c.isalpha() for c in "".join(named))
@@ -123,10 +125,14 @@ def _is_header(cells: list[str], width: int, numeric: tuple[int, ...]) -> bool:
 
 
 def _is_numbered_header(cells: list[str], typical: list[list[str]]) -> bool:
-    """Whether a row of numbers names the columns, as in `label,0,1,2`."""
+    """Whether a row of numbers names the columns, as in `0,1,2,3` or `label,200,300`."""
+    others = [row for row in typical if row != cells]
+    if len(cells) < 3 or not others or len(cells) != len(others[0]):
+        return False
     numbers = [cell for cell in cells if is_number(cell)]
     counting = len(numbers) > 3 and numbers == [str(i) for i in range(len(numbers))]
-    return counting and cells != typical[-1]
+    roles = {cell for cell in cells if kind_of(cell) in ("label", "group", "time")}
+    return counting or bool(roles.difference(*others))
 
 
 def _is_units(cells: list[str]) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from enose_trainer.arrays import Floats
 
 _MISSING = frozenset({"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--"})
-_NUMBER = re.compile(r"[+-]?([.,]?\d+([.,' ]\d+)*[.,]?(e[+-]?\d+)?|nan|inf)", re.ASCII | re.I)
+_NUMBER = re.compile(r"[+-]?((\d+([.,]\d+|\.)?|[.,]\d+)(e[+-]?\d+)?|nan|inf)", re.ASCII | re.I)
 _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}([,' ]\d{3})+(\.\d*)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}([.' ]\d{3})+(,\d*)?"),
@@ -28,7 +28,8 @@ def is_missing(cell: str) -> bool:
 
 def is_number(cell: str) -> bool:
     """Whether `cell` looks like a number, with either decimal mark."""
-    return _NUMBER.fullmatch(_plain(cell)) is not None
+    text = _plain(cell)
+    return bool(_NUMBER.fullmatch(text)) or any(form.fullmatch(text) for form in _GROUPED.values())
 
 
 def to_number(cell: str, decimal: str = ".") -> float:

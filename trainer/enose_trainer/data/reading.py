@@ -49,8 +49,12 @@ def read_data(
     from_paths = [matches.get(file, {}) for file in files]
     runs = [find_runs(g, roles, texts, card) for g, texts in zip(grids, from_paths, strict=True)]
     is_table = _is_table(card, roles, runs)
-    if not matches and "label_column" not in roles.named:
-        runs = _label_by_path(source, files, grids, runs, card, is_table, notes)
+    is_labelled = "label_column" in roles.named or any("label" in texts for texts in from_paths)
+    # A model's table had a label column, so one without it is unlabelled, whatever its name.
+    if not is_labelled and not (is_table and card.label_column):
+        for i, text in enumerate(_path_labels(source, loaded, runs, notes)):
+            label = label_of(text, grids[i].file, card)
+            runs[i] = [replace(run, tag=run.tag._replace(label=label)) for run in runs[i]]
     time_units = [None if is_table else _time_unit(grid, roles, card, notes) for grid in grids]
     samples, rows = [], 0
     for grid, grid_runs, unit in zip(grids, runs, time_units, strict=True):
@@ -59,7 +63,7 @@ def read_data(
                 samples.append(sample)
                 rows += len(sample.readings) * grid.lines_per_row
     present = [texts.get("group") for texts in matches.values()]
-    _check_groups(where, groups, present + [run.tag[2] for part in runs for run in part])
+    _check_groups(where, groups, present + [run.tag.group for part in runs for run in part])
     _check_samples(where, samples)
 
     rate = None if is_table else find_rate(where, samples, card, notes)
@@ -153,36 +157,29 @@ def _is_table(card: Card, roles: Roles, runs: list[list[Run]]) -> bool:
         # A table may be dated, but the label of a log does not change on almost every line.
         lengths = [run.stop - run.start for part in runs for run in part]
         return max(lengths) < 10 and np.median(lengths).item() == 1
-    amounts_vary = any(len({run.tag[1] for run in part}) > 1 for part in runs)
+    amounts_vary = any(len({run.tag.amount for run in part}) > 1 for part in runs)
     return "label_column" in roles.named or amounts_vary
 
 
-def _label_by_path(
-    source: Source,
-    files: list[Path],
-    grids: list[Grid],
-    runs: list[list[Run]],
-    card: Card,
-    is_table: bool,
-    notes: Notes,
-) -> list[list[Run]]:
-    """Label `runs` by sheet, sub-folder or file name, unless these are plainly mere names."""
-    folders = [grid.label or source.folder_label(f) for f, grid in zip(files, grids, strict=True)]
-    labels = [folder or f.name.partition(".")[0] for f, folder in zip(files, folders, strict=True)]
-    amounts = {
-        (label, run.tag[1]) for label, part in zip(labels, runs, strict=True) for run in part
-    }
-    has_amounts = any(amount is not None for _, amount in amounts)
-    tells_apart = 1 < len(set(labels)) < len(amounts)
-    if (has_amounts and not tells_apart) or (is_table and card.label_column and not any(folders)):
-        return runs
+def _path_labels(
+    source: Source, loaded: list[tuple[Path, Grid]], runs: list[list[Run]], notes: Notes
+) -> list[str]:
+    """Each grid's sheet, sub-folder or file name, or nothing if these only name the amounts."""
+    folders = [grid.label or source.folder_label(file) or "" for file, grid in loaded]
+    tags = [(i, run.tag) for i, part in enumerate(runs) for run in part]
+    are_groups = all(tag.group and folders[i].endswith(tag.group) for i, tag in tags)
+    if are_groups:
+        folders = [""] * len(folders)
+    labels = [
+        name or file.name.partition(".")[0] for name, (file, _) in zip(folders, loaded, strict=True)
+    ]
+    if any(tag.amount is not None for _, tag in tags):
+        pairs = {(labels[i], tag.amount) for i, tag in tags}
+        if not 1 < len(set(labels)) < len(pairs) or are_groups:
+            return []
     origin = "its sheet or sub-folder" if any(folders) else "its name up to the first dot"
     notes.assume(f"A file's label is {origin} (card keys: name_pattern, label_column).")
-    labelled = []
-    for text, grid, part in zip(labels, grids, runs, strict=True):
-        label = label_of(text, grid.file, card)
-        labelled.append([replace(run, tag=(label, *run.tag[1:])) for run in part])
-    return labelled
+    return labels
 
 
 def _time_unit(grid: Grid, roles: Roles, card: Card, notes: Notes) -> str:

@@ -1,5 +1,6 @@
 """Deciding which column is the label, the time, a sensor and so on, where the card does not."""
 
+import logging
 import re
 from dataclasses import dataclass
 
@@ -9,10 +10,12 @@ from enose_trainer.data.card import ROLE_KEYS, Card
 from enose_trainer.data.columns import kind_by_values
 from enose_trainer.data.grid import Column, Grid, Notes
 from enose_trainer.data.names import fold, is_logarithmic, kind_of, shared_stem, time_unit_of
-from enose_trainer.data.times import is_clock_text
+from enose_trainer.data.times import epoch_unit, is_clock_text
 from enose_trainer.dataset import Channel
 from enose_trainer.errors import EnoseError
 from enose_trainer.limits import MAX_CHANNELS
+
+log = logging.getLogger("enose")
 
 LEFT_OUT = {
     "empty": "is empty",
@@ -44,7 +47,10 @@ def find_roles(grids: list[Grid], card: Card, where: str, notes: Notes) -> Roles
     _check_card(card, names, where)
 
     given = _given_roles(card)
-    kinds = {k: given.get(k) or _guess(across[k], i == 0, card) for i, k in enumerate(across)}
+    timed = any(given.get(k) == "time_column" or kind_of(names[k]) == "time" for k in names)
+    kinds = {
+        k: given.get(k) or _guess(across[k], i == 0, timed, card) for i, k in enumerate(across)
+    }
     # A model needs its own channels only, so a fault in another column is no reason to refuse.
     if card.sensors and not card.states("sensors") and "sensor" in map(given.get, across):
         kinds |= {k: "ignore" for k in across if kinds[k] == "sensor" and k not in given}
@@ -60,6 +66,8 @@ def find_roles(grids: list[Grid], card: Card, where: str, notes: Notes) -> Roles
             named[key], kinds[chosen] = names[chosen], key
             if not stated and chosen != role:
                 notes.assume(f"Column {names[chosen]!r} is the {role} (card key: {key}).")
+    if left_out := [repr(names[k]) for k, kind in kinds.items() if kind in LEFT_OUT]:
+        log.warning("%s: left out %s; `enose inspect` says why", where, ", ".join(left_out[:10]))
     for k, kind in kinds.items():
         if kind in LEFT_OUT:
             notes.assume(f"Column {names[k]!r} is left out: it {LEFT_OUT[kind]}.")
@@ -100,7 +108,8 @@ def _check_card(card: Card, names: dict[str, str], where: str) -> None:
                 )
 
 
-def _guess(columns: list[Column], is_first: bool, card: Card) -> str:
+def _guess(columns: list[Column], is_first: bool, timed: bool, card: Card) -> str:
+    """The role of one column, as each file has it. `timed` says that another is the time."""
     name = columns[0].name
     by_name = kind_of(name)
     if by_name == "environment" and card.states("environment"):
@@ -114,8 +123,14 @@ def _guess(columns: list[Column], is_first: bool, card: Card) -> str:
         return by_name
     if by_name == "amount" and card.amounts:
         return by_name
-    # `mq3` or `s1` is a sensor even when it climbs steadily.
-    if by_values in ("time", "index") and re.fullmatch(r"(?!column)[a-z_]+\d+[a-z]?", fold(name)):
+    # A steady climb alone does not make a clock of `mq3`, or of a column beside the real clock.
+    is_sensor_name = re.fullmatch(r"(?!column|field|col)[a-z_]+\d+[a-z]?", fold(name))
+    is_ramp = (
+        by_values == "time" and columns[0].texts is None and not epoch_unit(columns[0].numbers)
+    )
+    if (is_sensor_name and (is_ramp or by_values == "index")) or (
+        is_ramp and timed and not is_first
+    ):
         return "sensor"
     return by_values or "sensor"
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,8 +19,11 @@ from enose_trainer.errors import EnoseError
 from enose_trainer.limits import MAX_MAGNITUDE
 from enose_trainer.safe_text import checked_name, from_spreadsheet_cell
 
-Tag = tuple[str | None, float | None, str | None]
-"""A label, an amount and a group."""
+
+class Tag(NamedTuple):
+    label: str | None
+    amount: float | None
+    group: str | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +52,7 @@ def find_runs(grid: Grid, roles: Roles, from_path: dict[str, str], card: Card) -
         places |= {role: grid.place(start, column) for role, column in columns.items()}
         amount = texts.get("amount", "")
         number = columns["amount"].numbers[start] if "amount" in columns else to_number(amount)
-        tag = (
+        tag = Tag(
             label_of(texts.get("label", ""), places["label"], card),
             _amount(amount, float(number), places["amount"], card),
             checked_name(texts.get("group", ""), places["group"]) or None,

@@ -7,15 +7,16 @@ import numpy as np
 from enose_trainer.arrays import Floats
 from enose_trainer.data.grid import Column, Grid, Notes
 from enose_trainer.data.head import TORN, probes
-from enose_trainer.data.numbers import is_number, to_numbers
+from enose_trainer.data.numbers import is_missing, is_number, to_numbers
 from enose_trainer.errors import EnoseError
 from enose_trainer.limits import MAX_CHANNELS, MAX_VALUES
 
-_LINE = re.compile(r"\s*([^\s:]+\s+)?\d+:[^\s:]+(\s+\d+:[^\s:]+)+\s*")
+_FIRST_PAIR = re.compile(r"(?<!\S)\d+:")
+_LINE = re.compile(r"\s*([^\s:]+\s+){0,2}\d+:[^\s:]+(\s+\d+:[^\s:]+)+\s*")
 
 
 def is_sparse(lines: list[str]) -> bool:
-    filled = [line for line in probes(lines) if line.strip()]
+    filled = [line.partition("#")[0] for line in probes(lines) if line.partition("#")[0].strip()]
     return 2 * sum(bool(_LINE.fullmatch(line)) for line in filled) > len(filled)
 
 
@@ -24,16 +25,17 @@ def read_sparse(file: str, lines: list[str], notes: Notes) -> Grid:
     numbers, heads = [], []
     rows: list[Floats] = []
     for number, line in enumerate(lines[: len(lines) - (lines[-1] == "")], 1):
-        cells = line.partition("#")[0].split()
-        if not cells:
+        start = _FIRST_PAIR.search(line.partition("#")[0])
+        if not start and not is_number(line.strip()):
             notes.skip("marker or comment" if line.strip() else "blank")
             continue
-        head = "" if ":" in cells[0] else cells.pop(0)
+        split = start.start() if start else len(line)
+        head, cells = line[:split], line[split:].partition("#")[0].split()
         if number == len(lines) and _is_cut(cells, rows):
             notes.skip(TORN)
             continue
         numbers.append(number)
-        heads.append(head.partition(";"))
+        heads.append([*re.split(r"[;,\s]+", head.strip(), maxsplit=1), ""])
         rows.append(_pairs(f"{file}, line {number}", cells))
 
     indices = np.concatenate([row[:, 0] for row in rows]).astype(int)
@@ -46,11 +48,17 @@ def read_sparse(file: str, lines: list[str], notes: Notes) -> Grid:
     features[indices - first, owners] = np.concatenate([row[:, 1] for row in rows])
     if len(indices) < features.size:
         notes.assume("Features that a line leaves out are 0, as in the LIBSVM format.")
-    roles = {"label": [head[0] for head in heads], "amount": [head[2] for head in heads]}
-    columns = [Column(name, to_numbers(t, "."), t) for name, t in roles.items() if any(t)]
+    roles = {"label": [head[0] for head in heads], "amount": [head[1] for head in heads]}
+    columns = [_column(name, texts) for name, texts in roles.items() if any(texts)]
     columns += [Column("", feature) for feature in features]
     keys = {"features_per_sensor": 1}
     return Grid(file, tuple(columns), np.array(numbers), headed=False, keys=keys)
+
+
+def _column(name: str, texts: list[str]) -> Column:
+    """In this format the classes `1`, `+1` and `1.0` are one."""
+    is_numeric = all(is_number(text) or is_missing(text) for text in set(texts))
+    return Column(name, to_numbers(texts, "."), None if is_numeric else texts)
 
 
 def _is_cut(cells: list[str], rows: list[Floats]) -> bool:

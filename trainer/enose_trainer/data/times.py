@@ -31,7 +31,7 @@ EPOCH_RANGE_S = (1e9, 4e9)
 SPREADSHEET_DAYS = (36_000, 73_000)
 _CLOCK = re.compile(r"\[?(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)\]?")
 _DATE = re.compile(
-    r"\d:\d\d|\d{1,4}[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2}|[A-Za-z]{3} \d\d?, \d{4}"
+    r"\d:\d\d(?!\d)|\d{1,4}[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2}|[A-Za-z]{3} \d\d?, \d{4}"
 )
 
 
@@ -139,7 +139,7 @@ def elapsed(seconds: Floats) -> Floats | None:
     step = (time[ticks[-1]] - time[ticks[0]]) / (ticks[-1] - ticks[0])
     rows = np.arange(len(time))
     beyond = rows - np.clip(rows, ticks[0], ticks[-1])
-    time = np.interp(rows, ticks, time[ticks]) + step * beyond
+    time[:] = np.interp(rows, ticks, time[ticks]) + step * beyond
     time -= time[0]
     return time
 

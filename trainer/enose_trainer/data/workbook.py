@@ -5,7 +5,7 @@ from datetime import timedelta
 from io import BytesIO
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
 from enose_trainer.data.body import read_body
 from enose_trainer.data.card import Card
@@ -57,10 +57,10 @@ def _sheets(file: str, content: bytes) -> dict[str, list[Row]]:
                 )
         book = CalamineWorkbook.from_filelike(BytesIO(content))
         sheets = {}
-        for name in book.sheet_names:
-            sheet = book.get_sheet_by_name(name)
+        for name in (s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet):
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             top = 1 + (sheet.start or (0, 0))[0]
-            rows = enumerate(sheet.to_python(), top)
+            rows = enumerate(sheet.to_python(preserve_errors=True), top)
             sheets[name] = [Row(line, list(map(_text, cells))) for line, cells in rows]
     except (CalamineError, BadZipFile, NotImplementedError, UnicodeError) as error:
         raise EnoseError(f"{file}: cannot read the workbook: {error}") from error
@@ -70,7 +70,9 @@ def _sheets(file: str, content: bytes) -> dict[str, list[Row]]:
 def _text(value: object) -> str:
     if isinstance(value, timedelta):
         value = value.total_seconds()
-    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
+    return (
+        repr(value).removesuffix(".0") if isinstance(value, float) else " ".join(str(value).split())
+    )
 
 
 def _read_sheet(place: str, rows: list[Row], card: Card, notes: Notes) -> Grid:

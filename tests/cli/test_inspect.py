@@ -1,0 +1,56 @@
+import json
+
+import pytest
+
+LOG = """My nose
+time,label,group,humidity,mq3
+0,[b]gin,monday,,1
+1,[b]gin,monday,,3
+2,rum,tuesday,,8
+3,rum,tuesday,,12
+"""
+
+
+@pytest.fixture
+def log(tmp_path):
+    (tmp_path / "log.csv").write_text(LOG, encoding="utf-8")
+    return tmp_path / "log.csv"
+
+
+def test_json_has_the_counts_and_ranges(enose, log):
+    result = json.loads(enose("inspect", log, "--json", "--groups", "tuesday").stdout)
+    assert (result["samples"], result["rows"]) == (1, 2)
+    assert (result["labels"], result["groups"]) == ({"rum": 1}, ["tuesday"])
+    assert result["skipped"] == {"title or banner": 1}
+    keys = ("name", "role", "min", "mean", "max")
+    assert [[channel[key] for key in keys] for channel in result["channels"]] == [
+        ["humidity", "environment", None, None, None],
+        ["mq3", "sensor", 8, 10, 12],
+    ]
+
+
+def test_text_says_what_was_skipped_and_assumed(enose, log):
+    done = enose("inspect", log)
+    for said in ("[b]gin (1)", "title or banner (1)", "card key: time_unit"):
+        assert said in done.stdout
+    assert "warning: Recorded in only one group" in done.stderr
+
+
+def test_a_card_is_written_once(enose, log):
+    enose("inspect", log, "--write-card")
+    card = log.with_suffix(".toml").read_text(encoding="utf-8")
+    assert 'time_column = "time"' in card
+    assert "exists already" in enose("inspect", log, "--write-card", ok=False).stderr
+    assert log.with_suffix(".toml").read_text(encoding="utf-8") == card
+
+
+def test_a_report_is_written_but_never_over_data(enose, log):
+    enose("inspect", log, "--report", cwd=log.parent)
+    assert "mq3" in (log.parent / "log.data.html").read_text(encoding="utf-8")
+    assert "must end in .html" in enose("inspect", log, "--report", log, ok=False).stderr
+    assert log.read_text(encoding="utf-8") == LOG
+
+
+def test_a_missing_file_gets_one_line(enose, tmp_path):
+    done = enose("inspect", "gone.csv", "--json", ok=False, cwd=tmp_path)
+    assert (done.stdout, done.stderr) == ("", "error: gone.csv: no such file or folder\n")

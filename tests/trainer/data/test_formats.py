@@ -1,0 +1,152 @@
+"""Sparse tables, workbooks, Edge Impulse and Bosch files."""
+
+import json
+import re
+from datetime import datetime
+
+import openpyxl
+import pytest
+
+from enose_trainer.data import read_data
+from enose_trainer.errors import EnoseError
+
+
+def test_sparse_lines_have_a_class_an_amount_and_zeros_left_out(write):
+    dataset = read_data(write("a.dat", "# gases\n1;10 1:0.5 2:-3 3:7\n+1.0;2.5 1:4 3:1e3 # late\n"))
+    assert [(s.line, s.label, s.amount, s.readings.tolist()) for s in dataset.samples] == [
+        (2, "1", 10, [[0.5, -3, 7]]),
+        (3, "1", 2.5, [[4, 0, 1000]]),
+    ]
+    assert (dataset.shape, dataset.sensors) == ("table", ("s1", "s2", "s3"))
+    assert any("are 0" in line for line in dataset.assumptions)
+
+
+def test_a_torn_sparse_line_is_not_filled_with_zeros(write):
+    dataset = read_data(write("a.dat", "1 1:1 2:2 3:3\n2 1:4 2:5 3:6\n2 1:4 2:5"))
+    assert (dataset.rows, dataset.skipped) == (2, {"torn first or last line": 1})
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("2 1:4 2:x", "'2:x' is not an index:value pair"),
+        ("2 2:4 1:5", "the indices must be whole numbers that rise"),
+        ("2 1:4 999999999:5", "index 1e+09 is past the limit"),
+    ],
+)
+def test_a_bad_sparse_line_is_named(write, line, message):
+    with pytest.raises(EnoseError, match=r"a\.dat, line 2: " + re.escape(message)):
+        read_data(write("a.dat", f"1 1:1 2:2\n{line}\n1 1:1 2:2\n"))
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def sheet(level):
+    readings = [[datetime(2024, 5, 1, 12, 0, 2 * i), level + i * i, 0.125] for i in range(5)]
+    return [[], ["Nose log"], ["Time", "MQ3", "MQ4"], *readings]
+
+
+def test_a_workbook_reads_like_text_and_says_which_sheets_it_left(tmp_path):
+    dataset = read_data(workbook(tmp_path / "gin.xlsx", Notes=[["ask Bo", 2]], Data=sheet(100)))
+    assert (dataset.labels, dataset.sensors, dataset.rate_hz) == (("gin",), ("MQ3", "MQ4"), 0.5)
+    assert dataset.samples[0].readings[-1].tolist() == [116, 0.125]
+    assert dataset.skipped["on sheet 'Notes', which is not like the readings"] == 1
+
+
+def test_several_sheets_of_readings_are_labelled_by_name(tmp_path):
+    dataset = read_data(workbook(tmp_path / "all.xlsx", gin=sheet(100), rum=sheet(200)))
+    assert [(s.label, s.readings[0, 0]) for s in dataset.samples] == [("gin", 100), ("rum", 200)]
+
+
+def test_a_bad_workbook_is_refused_by_its_row(tmp_path, write):
+    rows = sheet(100)
+    rows[5][1] = "oops"
+    with pytest.raises(EnoseError, match="line 6, column 'MQ3': 'oops' is not a number"):
+        read_data(workbook(tmp_path / "gin.xlsx", Data=rows))
+    with pytest.raises(EnoseError, match=r"rum\.xlsx: cannot read the workbook"):
+        read_data(write("rum.xlsx", "not a workbook"))
+
+
+def edge_impulse(values, names=("co", "temperature")):
+    sensors = [{"name": name, "units": "ppm"} for name in names]
+    return json.dumps({"payload": {"interval_ms": 125, "sensors": sensors, "values": values}})
+
+
+def test_edge_impulse_json(write):
+    dataset = read_data(write("gin.3ab.json", edge_impulse([[1, 20], [2.5, 21]])))
+    assert (dataset.labels, dataset.sensors, dataset.rate_hz) == (("gin",), ("co",), 8)
+    assert dataset.samples[0].readings.tolist() == [[1, 20], [2.5, 21]]
+    flat = read_data(write("rum.json", edge_impulse([4, 5, 7], ["co"])))
+    assert (flat.samples[0].readings.tolist(), flat.channels[0].unit) == ([[4], [5], [7]], "ppm")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (edge_impulse([[1, 2], [3]]), "row 2 of `values` has 1 readings for 2 sensors"),
+        (edge_impulse([[1, 2], [3, "x"]]), r"key 'payload\.values\[2\]"),
+        ('{"payload": {}}', r"the key 'payload\.interval_ms' is missing"),
+        ("[1, 2]", "the JSON has no `payload`"),
+        ("[" * 100_000, "not valid JSON"),
+    ],
+    ids=range(5),
+)
+def test_bad_json_is_refused(write, text, message):
+    with pytest.raises(EnoseError, match=r"a\.json: " + message):
+        read_data(write("a.json", text))
+
+
+@pytest.fixture
+def bosch(write):
+    """Sensors 0 and 1 run one two-step profile and sensor 2 another, for four cycles."""
+    keys = ["sensor_index", "heater_profile_step_index", "resistance_gassensor", "temperature"]
+    rows = [
+        [sensor, step, 1000 * sensor + 10 * cycle + step, 20 + step, 1 + (cycle > 1), 0]
+        for cycle in range(4)
+        for step in range(2)
+        for sensor in range(3)
+    ]
+    rows[4][-1] = 2
+    profiles = [
+        {"id": name, "timeBase": 140, "temperatureTimeVectors": [[320, 5], [celsius, 20]]}
+        for name, celsius in (("cool", 100), ("hot", 400))
+    ]
+    sensors = [{"sensorIndex": i, "heaterProfile": "hot" if i == 2 else "cool"} for i in range(3)]
+    columns = [{"key": key} for key in (*keys, "label_tag", "error_code")]
+    document = {
+        "configBody": {"heaterProfiles": profiles, "sensorConfigurations": sensors},
+        "rawDataBody": {"dataColumns": columns, "dataBlock": rows},
+    }
+    write("a.bmelabelinfo", json.dumps({"labelInformation": [{"labelTag": 1, "labelName": "gin"}]}))
+    return write("a.bmerawdata", json.dumps(document))
+
+
+def test_each_heater_step_is_a_channel_and_each_bme688_a_recording(bosch):
+    dataset = read_data(bosch)
+    assert [c.name for c in dataset.channels] == ["bme688_0", "bme688_1", "temperature"]
+    assert (dataset.sensors, dataset.rate_hz) == (("bme688",), pytest.approx(1 / 3.5, abs=1e-4))
+    assert [(s.label, s.readings.tolist()) for s in dataset.samples] == [
+        ("gin", [[0, 1, 20.5], [10, 11, 20.5]]),
+        ("2", [[20, 21, 20.5], [30, 31, 20.5]]),
+        ("gin", [[1010, 1011, 20.5]]),
+        ("2", [[1020, 1021, 20.5], [1030, 1031, 20.5]]),
+    ]
+    assert (dataset.rows, sum(dataset.skipped.values())) == (14, 10)
+    assert dataset.rig["sensors"]["bme688"]["heater"][1] == {"celsius": 100, "ms": 2800}
+
+
+def test_a_card_chooses_the_heater_profile(bosch, write):
+    write("dataset.toml", 'heater_profile = "hot"')
+    assert read_data(bosch).samples[0].readings[0, 0] == 2000
+    write("dataset.toml", 'heater_profile = "warm"')
+    with pytest.raises(EnoseError, match="no sensor ran heater profile 'warm'"):
+        read_data(bosch)

@@ -1,0 +1,88 @@
+"""A model's layout lets later files read like its training data."""
+
+import json
+
+import pytest
+
+from enose_trainer.data import read_data
+from enose_trainer.errors import EnoseError
+
+
+def layout_of(path):
+    return json.loads(json.dumps(read_data(path).layout))
+
+
+@pytest.fixture
+def sniffs(write):
+    write("train/g_1.txt", "20 1 2 3\n21 4 5 6\n")
+    card = """
+        name_pattern = '(?P<label>[a-z])_\\d'
+        columns = ["air", "a", "b", "c"]
+        environment = ["air"]
+        rate_hz = 5
+        baseline_s = 0.2
+        labels = {g = "gin"}
+    """
+    return layout_of(write("train/dataset.toml", card))
+
+
+@pytest.fixture
+def table(write):
+    return layout_of(write("train/table.csv", "label,a,b\n1,5,6\n2,7,8\n"))
+
+
+def test_a_layout_holds_no_path(sniffs):
+    assert "train" not in json.dumps(sniffs)
+
+
+def test_a_bare_file_reads_like_the_training_data(sniffs, write):
+    dataset = read_data(write("new/g_2.txt", "20 7 8 9\n21 9 8 7\n"), layout=sniffs)
+    assert (dataset.shape, dataset.rate_hz, dataset.labels) == ("sniffs", 5, ("gin",))
+    assert dataset.sensors == ("a", "b", "c")
+
+
+def test_a_file_that_speaks_for_itself_is_believed(sniffs, write):
+    dataset = read_data(write("new/rum.csv", "C,time_s,A\n1,0,2\n3,0.5,4\n"), layout=sniffs)
+    assert (dataset.sensors, dataset.rate_hz, dataset.labels) == (("c", "a"), 2, ("rum",))
+
+
+def test_the_datas_own_card_wins(sniffs, write):
+    write("new/x.txt", "7 8\n9 8\n")
+    card = write("new/dataset.toml", 'columns = ["b", "air"]\nrate_hz = 9\n[sensors]\nair = "air"')
+    dataset = read_data(card, layout=sniffs)
+    assert (dataset.sensors, dataset.rate_hz) == (("b", "air"), 9)
+
+
+def test_a_bare_file_of_another_width_is_refused_not_guessed(sniffs, write):
+    with pytest.raises(EnoseError, match=r"x\.txt: has 2 columns and no header"):
+        read_data(write("new/x.txt", "7 8\n9 8\n"), layout=sniffs)
+
+
+def test_a_model_of_fewer_sensors_needs_only_those(sniffs, write):
+    kept = sniffs | {"sensors": {"a": ["a"], "c": ["c"]}}
+    for text in ("7 9\n8 6\n", "a,b,c\n7,,9\n8,2,6\n"):
+        dataset = read_data(write("new/x.txt", text), layout=kept)
+        assert dataset.sensors == ("a", "c")
+        assert dataset.samples[0].readings.tolist() == [[7, 9], [8, 6]]
+
+
+@pytest.mark.parametrize("text", ["b,a\n2,1\n4,3\n", "1,2\n3,4\n", "1:1 2:2\n1:3 2:4\n"])
+def test_a_table_without_labels_is_still_a_table(table, write, text):
+    dataset = read_data(write("new/rows.csv", text), layout=table)
+    assert (dataset.shape, dataset.labels, len(dataset.samples)) == ("table", (), 2)
+    assert dict(zip(dataset.sensors, dataset.samples[1].readings[0], strict=True)) == {
+        "a": 3,
+        "b": 4,
+    }
+
+
+def test_sparse_files_read_the_same_with_their_own_layout(write):
+    path = write("a.dat", "1;10 1:5 2:6\n2;20 1:7 2:8\n")
+    before, after = read_data(path), read_data(path, layout=layout_of(path))
+    assert after.channels == before.channels
+    assert [(s.label, s.amount) for s in after.samples] == [("1", 10), ("2", 20)]
+
+
+def test_a_damaged_layout_is_refused(write):
+    with pytest.raises(EnoseError, match="the model's data layout: key 'rate_hz'"):
+        read_data(write("a.csv", "1,2\n"), layout={"rate_hz": "soon"})

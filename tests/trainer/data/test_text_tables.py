@@ -1,0 +1,178 @@
+import re
+
+import numpy as np
+import pytest
+
+from enose_trainer.data import read_data
+from enose_trainer.errors import EnoseError
+
+HEADER = "time,label,mq3,Température"
+LINES = [
+    "0.0,café,1500.25,-2.5",
+    "0.5,café,1200.5,21.0",
+    "1.0,gin,900.75,21.5",
+    "1.5,gin,1800.0,22.5",
+]
+BODY = "\n".join(LINES) + "\n"
+CLEAN = f"{HEADER}\n{BODY}"
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+TITLE, MARKER, TORN = "title or banner", "marker or comment", "torn first or last line"
+
+
+def assert_clean(dataset):
+    assert [(c.name.lower(), c.role) for c in dataset.channels] == [
+        ("mq3", "sensor"),
+        ("température", "environment"),
+    ]
+    assert [sample.label for sample in dataset.samples] == ["café", "gin"]
+    assert dataset.samples[0].readings.tolist() == [[1500.25, -2.5], [1200.5, 21.0]]
+    assert dataset.samples[1].readings.tolist() == [[900.75, 21.5], [1800.0, 22.5]]
+    assert (dataset.rate_hz, dataset.rows) == (2, 4)
+
+
+def with_line(line):
+    return "\n".join([HEADER, *LINES[:2], line, *LINES[2:], ""])
+
+
+TWINS = {
+    "clean": (CLEAN, {}),
+    "windows line ends": (CLEAN.replace("\n", "\r\n"), {}),
+    "old mac line ends": (CLEAN.replace("\n", "\r"), {}),
+    "no last line break": (CLEAN.rstrip(), {}),
+    "semicolons": (CLEAN.replace(",", ";"), {}),
+    "tabs": (CLEAN.replace(",", "\t"), {}),
+    "bars": (CLEAN.replace(",", " | "), {}),
+    "spaces": (CLEAN.replace(",", "   "), {}),
+    "space after commas": (CLEAN.replace(",", ", "), {}),
+    "quotes": (re.sub(r"[^,\n]+", r'"\g<0>"', CLEAN), {}),
+    "delimiter ends lines": (CLEAN.replace("\n", ",\n"), {}),
+    "decimal commas": (EUROPEAN, {}),
+    "decimal commas and spaces": (EUROPEAN.replace(";", " "), {}),
+    "thousands points": (re.sub(r"\b1(\d{3})", r"1.\1", EUROPEAN), {}),
+    "thousands spaces": (re.sub(r"\b1(\d{3})", "1\xa0\\1", EUROPEAN), {}),
+    "thousands commas": (re.sub(r"\b1(\d{3}\.\d+)", r'"1,\1"', CLEAN), {}),
+    "typographic minus": (CLEAN.replace("-", "−"), {}),
+    "separate accents": (CLEAN.replace("é", "e\u0301"), {}),
+    "capitals": (f"{HEADER.upper()}\n{BODY}", {}),
+    "commented header": (f"# {CLEAN}", {}),
+    "colour codes": (CLEAN.replace("gin", "\x1b[32mgin\x1b[0m"), {}),
+    "titles": (f"My nose\nPoints,4\n\n{CLEAN}", {TITLE: 2, "blank": 1}),
+    "padded titles": (f"My nose,,,\nPoints,,4,\n,,,\n{CLEAN}", {TITLE: 2, "blank": 1}),
+    "stray quote in a banner": (f'"Nose v2\n{CLEAN}', {TITLE: 1}),
+    "two rows of names": (f"run,run,gas,air\n{CLEAN}", {TITLE: 1}),
+    "blank line": (with_line("  "), {"blank": 1}),
+    "marker": (with_line("### pump on ###"), {MARKER: 1}),
+    "timed marker": (with_line("0.7,pump on,valve 2"), {MARKER: 1}),
+    "commented line": (with_line("#0.7,gin,1,2"), {MARKER: 1}),
+    "repeated header": (with_line(HEADER), {"repeated header": 1}),
+    "total": (CLEAN + "3.0,Total,5401.5,62.5\n", {"summary row": 1}),
+    "torn first line": (f"{HEADER}\n00.5,20.0\n{BODY}", {TORN: 1}),
+    "torn last line": (CLEAN + "2.0,gin,17", {TORN: 1}),
+    "torn after a delimiter": (CLEAN + "2.0,gin,1700.5,", {TORN: 1}),
+}
+
+
+@pytest.mark.parametrize("form", TWINS)
+def test_a_file_reads_like_its_clean_twin_and_counts_what_it_skips(write, form):
+    text, skipped = TWINS[form]
+    dataset = read_data(write("log.csv", text))
+    assert_clean(dataset)
+    assert dataset.skipped == skipped
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+def test_encodings(write, encoding):
+    assert_clean(read_data(write("log.csv", CLEAN, encoding)))
+
+
+@pytest.mark.parametrize("label", ["茶", "é", "’é", "℃ ㎡ №", "время", "−"])
+def test_utf8_is_never_taken_for_a_code_page(write, label):
+    path = write("rows.csv", "label,a\n" + f"{label},2.5\n" * 40)
+    assert read_data(path).labels == (label,)
+
+
+def test_a_card_names_any_other_code_page(write):
+    path = write("rows.csv", "label,a\n白酒,1\n咖啡,2\n", "gbk")
+    assert any("card key: encoding" in line for line in read_data(path).assumptions)
+    write("dataset.toml", 'encoding = "gbk"')
+    assert set(read_data(path).labels) == {"白酒", "咖啡"}
+
+
+def test_a_row_of_units_gives_the_units(write):
+    dataset = read_data(write("log.csv", f"{HEADER}\ns,,kΩ,°C\n{BODY}"))
+    assert_clean(dataset)
+    assert [channel.unit for channel in dataset.channels] == ["kΩ", "°C"]
+
+
+def test_a_quoted_name_may_span_lines(write):
+    dataset = read_data(write("a.csv", 'label,"mq3\n(V)"\ngin,1\nrum,2\n'))
+    assert [(c.name, c.unit) for c in dataset.channels] == [("mq3 (V)", "V")]
+    assert [sample.line for sample in dataset.samples] == [3, 4]
+
+
+@pytest.mark.parametrize("header", ["label,200,300,400,500", "label,0,1,2,3"])
+def test_names_may_be_numbers(write, header):
+    dataset = read_data(write("a.csv", f"{header}\ngin,5,6,7,8\nrum,9,8,7,6\n"))
+    assert (dataset.sensors, dataset.labels) == (tuple(header.split(",")[1:]), ("gin", "rum"))
+
+
+def test_a_number_that_lost_its_start_is_no_reading(write):
+    path = write("dump.txt", "== log ==\n9 0.05\n" + "0.29 0.05\n0.31 0.04\n" * 4)
+    dataset = read_data(path)
+    assert dataset.samples[0].readings[:, 0].max() == 0.31
+    assert dataset.skipped == {TITLE: 1, TORN: 1}
+
+
+def test_the_arduino_monitor_and_plotter(write):
+    lines = [f"23:59:59.{250 * i:03} -> MQ3:{500 + i * i}, MQ4: {7.5 - i}" for i in range(4)]
+    dataset = read_data(write("gin.txt", "\n".join(["23:59:58.000 -> Warming up", *lines, ""])))
+    assert (dataset.sensors, dataset.rate_hz) == (("MQ3", "MQ4"), 4)
+    assert dataset.samples[0].readings.tolist() == [[500, 7.5], [501, 6.5], [504, 5.5], [509, 4.5]]
+
+
+def test_a_comma_before_three_digits_needs_the_card(write):
+    path = write("a.tsv", "label\ta\ngin\t1,234\nrum\t2,500\n")
+    with pytest.raises(EnoseError, match=r"a\.tsv, line 2, column 2: '1,234' may be .* decimal ="):
+        read_data(path)
+    for decimal, first in ((",", 1.234), (".", 1234)):
+        write("dataset.toml", f'decimal = "{decimal}"')
+        assert read_data(path).samples[0].readings.item() == first
+
+
+BAD = {
+    "": "the file is empty",
+    HEADER: "found no line of readings",
+    with_line("0.7,gin,oops,20"): "line 4, column 'mq3': 'oops' is not a number",
+    with_line("0.7,gin,,20"): "line 4, column 'mq3': the value is missing",
+    with_line("0.7,gin,NaN,20"): "line 4, column 'mq3': the value is missing",
+    with_line("0.7,gin,inf,20"): "line 4, column 'mq3': 'inf' is not a number",
+    with_line("0.7,gin,1e200,20"): "line 4, column 'mq3': 1e+200 is past the limit",
+    with_line("0.7,gin,5,warm"): "line 4, column 'Température': 'warm' is not a number",
+    with_line("soon,gin,5,20"): "line 4, column 'time': 'soon' is not a number",
+    with_line("0.7,gin,5"): "line 4: has 3 cells where other lines have 4",
+    with_line("0.7,g\x07n,5,20"): "line 4, column 'label': the name 'g\\x07n' holds a control",
+    CLEAN + "2.0,gin,oops,20\n": "line 6, column 'mq3': 'oops'",
+    "label,a\ngin,oops\ngin,1\nrum,2\n": "line 2, column 'a': 'oops'",
+    "label,a,b\ngin,1,2\ngin,ERR,ERR\nrum,2,3\n": "line 3, column 'a': 'ERR'",
+    "oops,2,3\n4,5,6\n7,8,9\n": "line 1, column 's1': 'oops'",
+    "label,a,b\ngin,1,3.1 V\nrum,2,3.3 V\n": "line 2, column 'b': '3.1 V' is not a number",
+    "time,a\n0,1,2\n1,3,4\n": "line 1: the header has 2 names, and the lines below have 3",
+}
+
+
+@pytest.mark.parametrize(("text", "message"), BAD.items(), ids=range(len(BAD)))
+def test_a_bad_file_is_refused_by_name_and_place(write, text, message):
+    with pytest.raises(EnoseError, match=r"bad\.csv\W+" + re.escape(message)):
+        read_data(write("bad.csv", text))
+
+
+def test_the_environment_may_have_gaps(write):
+    dataset = read_data(write("log.csv", with_line("0.7,gin,5,")))
+    assert np.isnan(dataset.samples[1].readings).tolist() == [[False, True]] + [[False] * 2] * 2
+
+
+def test_a_card_may_allow_bad_lines_and_they_are_counted(write):
+    write("dataset.toml", "skip_bad_lines = true")
+    dataset = read_data(write("log.csv", with_line("0.6,gin,oops,20\n0.7,gin,5")))
+    assert_clean(dataset)
+    assert dataset.skipped == {"a cell that is not a number": 1, "wrong number of cells": 1}
