@@ -10,134 +10,135 @@ Nothing is allocated after loading. docs/runtime.md describes every attribute.
 """
 
 import json
+import sys
 from array import array
+from builtins import len, min  # MicroPython finds a global much sooner than a built-in
 from struct import pack_into
 
 from micropython import const
 
 from enose import kernels
-from enose.table import TableError, plan_layers, read_records, require, zeros
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 ONE = const(32768)
 """A confidence or probability of 100%."""
+
+# A step of the window is a tuple. The last one's next step is empty.
+_COUNT = const(0)
+_LEVEL = const(1)
+_BASELINE = const(2)
+_NEXT = const(3)
+
+
+class TableError(ValueError):
+    """The file is not a table that this runtime can use."""
 
 
 class Model:
     """The table at `path`, run by the named kernel or else the fastest that the firmware has."""
 
+    # Set by `table.load`.
+    labels: tuple
+    rate_hz: "float | None"
+    baseline_readings: int
+    readings: int
+    threshold: int
+    embedding_id: int
+    has_amount: bool
+    amount_scale: float
+    amount_unit: str
+    scores: memoryview
+    probabilities: memoryview
+    embedding: memoryview
+    distances: memoryview
+    _text: bytes
+    _width: int
+    _first_step: tuple
+    _calls: tuple
+    _knees: array
+    _ranges: array
+    _sizes: array
+    _work: memoryview
+    _amount: memoryview
+    _transform: "Callable"
+    _average: "Callable"
+    _first_drifted: "Callable"
+    _run: "Callable"
+    _argmax: "Callable"
+    _squared_distance: "Callable"
+
     def __init__(self, path: str, kernel: "str | None" = None) -> None:
-        self.kernel, self._heavy, self._light = kernels.choose(kernel)
-        records = read_records(path)
-        try:
-            self._load(records)
-        except (ValueError, IndexError, KeyError, TypeError):
-            raise TableError("the model table is malformed")
+        from enose.table import load
+
+        # Forget the loader, so that the heap gets its code back.
+        del sys.modules["enose.table"]
+        delattr(sys.modules["enose"], "table")
+
+        self.kernel = kernels.choose(kernel)
+        load(self, path)
         self.label = self.confidence = self.amount = 0
         self.unknown = self.outside_range = False
         self.start()
 
-    def _load(self, records: list) -> None:
-        edges, self._transform, self._baseline = (record[2] for record in records[1:4])
-        self.baseline_readings = edges[0]
-        self.readings = edges[-1]
-        self._channels = channels = self._transform[0]
-        width = channels * (len(edges) - 1)
-        require(0 < width < ONE and len(self._transform) == 130 + 2 * channels)
+    def __getattr__(self, name: str) -> tuple:
+        """`channels` and `exponents`, parsed on demand: 128 names as objects would hold 5 KB.
 
-        ends = list(edges if edges[0] else edges[1:])
-        self._counts = [end - start for start, end in zip([0] + ends, ends)]
-        require(min(self._counts) > 0 and self.readings < 1 << 29)
-        responses = levels = zeros(len(ends) * channels)
-        self._levels = [memoryview(levels)[i * channels :] for i in range(len(ends))]
-        if max(self._counts) > 1:
-            self._work = zeros(2 * channels)
-        self._calls = []
-        if edges[0]:
-            baseline = self._baseline
-            require(len(baseline) == 2 + 3 * channels and tuple(baseline[:2]) == (channels, width))
-            responses = zeros(width)
-            self._calls.append((self._light.subtract_baseline, baseline, levels, responses, None))
-        calls, views = plan_layers(records[4:-1], responses, width, self._heavy, self._light)
-        self._calls += calls
-
-        self._text = records[0][3]
-        text = json.loads(self._text)
-        self.labels = tuple(text["labels"])
-        self.rate_hz = text["rate_hz"]
-        self.amount_scale = text["amount_scale"]
-        self.amount_unit = text["amount_unit"]
-        require(len(text["channels"]) == len(text["exponents"]) == channels)
-
-        verdict = records[-1][2]
-        scores, probabilities, embedding, distances, amount = verdict[:5]
-        self.threshold, self._shift, self.embedding_id = verdict[5:8]
-        self._ranges = verdict[8:]
-        self.scores = views[scores] if self.labels else array("i", [0])
-        self.probabilities = views[probabilities] if self.labels else array("i", [ONE])
-        self.embedding = views[embedding]
-        self.distances = views[distances]
-        self.has_amount = amount >= 0
-        self._amount = views[amount] if self.has_amount else (0,)
-        classes = max(len(self.labels), 1)
-        require(len(self.scores) == len(self.probabilities) == classes == len(self._ranges) / 2)
-
-    # Parsed on demand: as objects, the names of 128 channels would hold 5 KB of heap.
-    @property
-    def channels(self) -> tuple:
-        return tuple(json.loads(self._text)["channels"])
-
-    @property
-    def exponents(self) -> tuple:
-        return tuple(json.loads(self._text)["exponents"])
+        Properties would slow down every assignment to an attribute.
+        """
+        if name not in ("channels", "exponents"):
+            raise AttributeError(name)
+        return tuple(json.loads(self._text)[name])
 
     def start(self) -> None:
         """Begin a new window."""
-        self._step = self._seen = 0
+        self._step = self._first_step
+        self._work[-1] = 0
         self.drifted = -1
+
+    # MicroPython borrows from the heap for a call that needs more than 11 words of locals and
+    # operands, and that search can take longer than a whole layer. So these methods use few.
 
     def feed(self, readings: array) -> bool:
         """Take one `array('i')` with a value for each channel. True once the window is full."""
-        if len(readings) != self._channels:
-            raise ValueError("the model takes %d channels" % self._channels)
+        width = self._width
+        if len(readings) != width:
+            raise ValueError("the model takes %d channels" % width)
         # Packing nothing allocates nothing, and raises unless the buffer has that many bytes.
-        pack_into("", readings, 4 * self._channels)
+        pack_into("", readings, 4 * width)
         step = self._step
-        counts = self._counts
-        if step == len(counts):
+        if not step:
             raise ValueError("the window is full; call start()")
-        count = counts[step]
-        level = self._levels[step]
-        if count == 1:
-            self._heavy.transform(self._transform, readings, level)
+        if step[_COUNT] == 1:
+            self._transform(self._knees, readings, step[_LEVEL])
         else:
-            seen = self._seen
-            self._heavy.transform(self._transform, readings, self._work)
-            self._light.average(self._work, level, self._channels, seen, count)
-            if seen + 1 < count:
-                self._seen = seen + 1
+            self._transform(self._knees, readings, self._work)
+            if not self._average(self._work, step[_LEVEL], width, step[_COUNT]):
                 return False
-            self._seen = 0
-        if step == 0 and self.baseline_readings:
-            self.drifted = self._light.first_drifted(self._baseline, level)
-        self._step = step + 1
-        return step + 1 == len(counts)
+        if step[_BASELINE]:
+            self.drifted = self._first_drifted(step[_BASELINE], step[_LEVEL])
+        self._step = step = step[_NEXT]
+        return not step
 
     def decide(self) -> None:
         """Work out the verdict on the full window."""
-        if self._step != len(self._counts):
+        if self._step:
             raise ValueError("the window is not full")
-        for function, layer, source, target, extra in self._calls:
-            function(layer, source, target, extra)
-        self.label = label = self._light.argmax(self.scores, len(self.scores))
+        self._run(self._calls)
+        scores = self.scores
+        self.label = label = self._argmax(scores, len(scores))
         self.confidence = self.probabilities[label]
         self.unknown = min(self.distances) > self.threshold
-        self.amount = amount = self._amount[0]
-        self.outside_range = not self._ranges[2 * label] <= amount <= self._ranges[2 * label + 1]
+        if self.has_amount:
+            self.amount = amount = self._amount[0]
+            ranges = self._ranges
+            self.outside_range = not ranges[2 * label] <= amount <= ranges[2 * label + 1]
 
     def distance_to(self, stored: array, start: int = 0) -> int:
         """The squared distance, in the units of `threshold`, to an embedding at `stored[start]`."""
-        count = len(self.embedding)
-        if not 0 <= start <= len(stored) - count:
+        if not 0 <= start <= len(stored) - len(self.embedding):
             raise ValueError("no stored embedding at %d" % start)
-        pack_into("", stored, 4 * (start + count))
-        return self._light.squared_distance(self.embedding, count, stored, start, self._shift)
+        pack_into("", stored, 4 * (start + len(self.embedding)))
+        return self._squared_distance(self._sizes, self.embedding, stored, start)

@@ -33,7 +33,8 @@ def replay(kernel):
             micropython.heap_unlock()
             if full:
                 values = [getattr(model, name) for name in {NAMES}]
-                print(json.dumps([v if isinstance(v, (int, bool)) else list(v) for v in values] + [taught]))
+                plain = [v if isinstance(v, (int, bool)) else list(v) for v in values]
+                print(json.dumps(plain + [taught]))
                 model.start()
 """
 
@@ -44,7 +45,10 @@ def trying_windows(nose, model, count, seed=0):
     raw = windows(len(model.channels), nose.frontend.timing, count, seed + 1)
     far = raw * 10 ** rng.uniform(-2, 2, (count, 1, raw.shape[2]))
     extreme = rng.choice(EXTREMES, raw.shape)
-    return np.concatenate([model.to_integers(raw), model.to_integers(far), extreme])
+    aligned = np.full((2, *raw.shape[1:]), 2**30 - 1)
+    aligned[0, : model.baseline_readings] *= -1
+    aligned[1, model.baseline_readings :] *= -1
+    return np.concatenate([model.to_integers(raw), model.to_integers(far), extreme, aligned])
 
 
 def expected(model, integers):

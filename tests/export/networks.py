@@ -1,5 +1,7 @@
 """Noses built by hand from random weights, to reach every layer and any shape."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from enose_trainer import layers as real
@@ -48,6 +50,13 @@ CLASSIFIERS = {
     "pnn": lambda rng, n, m: [distance(rng, 0, n, m + 3), real.ClassSum(1, (1, m, 2))],
     "unit": lambda rng, n, m: [real.UnitLength(0), dense(rng, 1, n, 3)],
     "narrowed": lambda rng, n, m: [distance(rng, 0, n, m), dense(rng, 1, m, 3)],
+    "everything": lambda rng, n, m: [
+        real.UnitLength(0),
+        dense(rng, 1, n, m),
+        real.Activation(2, "tanh"),
+        distance(rng, 3, m, 5, weighted=True),
+        real.ClassSum(4, (1, 2, 2)),
+    ],
     "amounts only": lambda rng, n, m: [],
 }
 
@@ -97,6 +106,18 @@ def random_nose(kind="tanh", channels=6, hidden=5, timing=ROW, seed=0):
         amount_range=np.tile([10.0, 60.0], (classes, 1)),
         amount_unit="ppm",
     )
+
+
+def with_weights(nose, change):
+    """`nose` with `change` applied to every matrix of weights or centres."""
+    layers = []
+    for layer in nose.network.layers:
+        if isinstance(layer, real.Dense):
+            layer = replace(layer, weights=change(layer.weights))
+        elif isinstance(layer, real.Distance):
+            layer = replace(layer, centres=change(layer.centres))
+        layers.append(layer)
+    return replace(nose, network=replace(nose.network, layers=tuple(layers)))
 
 
 def _frontend(readings, timing):

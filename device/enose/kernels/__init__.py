@@ -1,8 +1,8 @@
 """The kernels: the same integer layers, written for speed on different firmware.
 
 - `portable` is plain Python and runs anywhere.
-- `viper` has the four heavy loops for any native emitter, and `thumb` has them for ARM.
-- `light` has the remaining layers in viper, for both of those.
+- `viper` needs a native emitter, and `thumb` an ARM core. Both leave what is seldom used, or
+  costs little, to `light`, which is imported only for a model that needs it.
 
 Each is a module of its own, because firmware without an emitter cannot compile a module that uses
 it. A layer is `function(layer, source, target, extra)`: the record's words, two buffers, and the
@@ -10,22 +10,33 @@ record's bytes or a second buffer. docs/arithmetic.md gives the layouts. The loa
 size, and no value in a buffer can steer a kernel outside one.
 """
 
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 NAMES = ("thumb", "viper", "portable")
 
-
-def choose(name: "str | None" = None) -> tuple:
-    """The name, heavy loops and other layers of kernel `name`, or of the fastest that works."""
-    if name is not None and name not in NAMES:
-        raise ValueError("no kernel named %r" % name)
-    for candidate in NAMES if name is None else (name,):
-        try:
-            heavy = _load(candidate)
-            return candidate, heavy, heavy if candidate == "portable" else _load("light")
-        except (ImportError, SyntaxError, ValueError):
-            # Not installed, no such emitter, or precompiled for another architecture.
-            pass
-    raise ValueError("the %s kernel is not available on this board" % (name or "portable"))
+PAD = 32 if sys.maxsize >> 32 else 0
+"""Viper's `ptr32` does not extend the sign, so on a 64-bit machine `<< PAD >> PAD` does."""
 
 
-def _load(module: str) -> object:
-    return __import__("enose.kernels." + module, None, None, ("*",))
+def choose(name: "str | None") -> str:
+    """`name`, or without one the fastest kernel, provided that this firmware can run it."""
+    for candidate in NAMES:
+        if name in (None, candidate):
+            try:
+                _module(candidate)
+                return candidate
+            except (ImportError, SyntaxError, ValueError):
+                pass  # not installed, no such emitter, or precompiled for another architecture
+    raise ValueError("this board has no kernel named %s" % name)
+
+
+def find(kernel: str, function: str) -> "Any":
+    return getattr(_module(kernel), function, None) or getattr(_module("light"), function)
+
+
+def _module(name: str) -> object:
+    return __import__("enose.kernels." + name, None, None, ("*",))

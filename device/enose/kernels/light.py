@@ -1,23 +1,22 @@
-"""The light layers in viper, for the viper and Thumb kernels. `portable` says the same plainly.
+"""Layers that are seldom used or cost little, in viper. `portable` says the same more plainly."""
 
-Viper's `ptr32` does not extend the sign, so on a 64-bit machine `<< pad >> pad` does.
-"""
-
-import sys
-from array import array
+# `ptr32` and its kin are built into viper, which cannot annotate a result of None.
+# ruff: noqa: F821
+# mypy: disable-error-code=no-untyped-def
 
 import micropython
 from micropython import const
 
-PAD = 32 if sys.maxsize >> 32 else 0
+from enose.kernels import PAD
 
 _WIDE = const(0x1FFFFFFF)
 _NARROW = const(0x7FFF)
 
 
 @micropython.viper
-def average(work: ptr32, level: ptr32, channels: int, seen: int, count: int):
+def average(work: ptr32, level: ptr32, channels: int, count: int) -> bool:
     pad = int(PAD)
+    seen = work[2 * channels]
     for channel in range(channels):
         total = work[channel] << pad >> pad
         mean = 0
@@ -27,6 +26,9 @@ def average(work: ptr32, level: ptr32, channels: int, seen: int, count: int):
         share = total // count
         level[channel] = mean + share
         work[channels + channel] = total - share * count
+    seen += 1
+    work[2 * channels] = 0 if seen == count else seen
+    return seen == count
 
 
 @micropython.viper
@@ -40,7 +42,7 @@ def first_drifted(record: ptr32, levels: ptr32) -> int:
 
 
 @micropython.viper
-def subtract_baseline(record: ptr32, levels: ptr32, target: ptr32, _):
+def subtract_baseline(record: ptr32, levels: ptr32, target: ptr32, _: object):
     pad = int(PAD)
     wide = _WIDE
     channel = 0
@@ -92,88 +94,7 @@ def weighted_distance(layer: ptr32, source: ptr32, target: ptr32, pairs: ptr8):
 
 
 @micropython.viper
-def activation(layer: ptr32, source: ptr32, target: ptr32, _):
-    pad = int(PAD)
-    shift = layer[3]
-    for i in range(layer[0]):
-        along = source[i] - layer[2] << pad >> pad
-        if along < 0:
-            along = 0
-        index = along >> shift
-        if index >= layer[4]:
-            target[i] = layer[5 + layer[4]]
-        else:
-            fraction = along - (index << shift) << 29 - shift >> 14
-            low = layer[5 + index]
-            rise = layer[6 + index] - low << pad >> pad
-            target[i] = low + (rise >> 15) * fraction + ((rise & 0x7FFF) * fraction >> 15)
-
-
-@micropython.viper
-def class_sum(layer: ptr32, source: ptr32, target: ptr32, _):
-    pad = int(PAD)
-    wide = _WIDE
-    shift = layer[3]
-    segments = layer[4]
-    i = 0
-    for j in range(layer[1]):
-        stop = i + layer[6 + segments + j]
-        total = 0 - source[i] << pad >> pad
-        i += 1
-        while i < stop:
-            gap = total + source[i] << pad >> pad
-            i += 1
-            if gap < 0:
-                total -= gap
-                gap = 0 - gap
-            index = gap >> shift
-            if uint(index) >= uint(segments):
-                total += layer[5 + segments]
-            else:
-                fraction = gap - (index << shift) << 29 - shift >> 14
-                low = layer[5 + index]
-                rise = layer[6 + index] - low
-                total += low + (rise >> 15) * fraction + ((rise & 0x7FFF) * fraction >> 15)
-            if total > wide:
-                total = wide
-        target[j] = total
-
-
-@micropython.viper
-def class_min(layer: ptr32, source: ptr32, target: ptr32, _):
-    pad = int(PAD)
-    i = 0
-    for j in range(layer[1]):
-        stop = i + layer[2 + j]
-        least = source[i] << pad
-        while i < stop:
-            value = source[i] << pad
-            if value < least:
-                least = value
-            i += 1
-        target[j] = least >> pad
-
-
-@micropython.viper
-def softmax(layer, source, target, _):
-    count = ptr32(layer)[0]
-    values = ptr32(source)
-    terms = ptr32(target)
-    largest = values[int(argmax(source, count))]
-    for i in range(count):
-        terms[i] = largest - values[i]
-    activation(layer, target, target, None)
-    total = 0
-    for i in range(count):
-        total += terms[i]
-    if total < 1:
-        total = 1
-    for i in range(count):
-        terms[i] = (terms[i] << 15) // total
-
-
-@micropython.viper
-def unit_length(layer: ptr32, source: ptr32, target: ptr32, _):
+def unit_length(layer: ptr32, source: ptr32, target: ptr32, _: object):
     pad = int(PAD)
     limit = layer[2]
     shift = layer[3]
@@ -207,29 +128,11 @@ def unit_length(layer: ptr32, source: ptr32, target: ptr32, _):
         target[i] = value
 
 
-def select(layer: array, source: array, target: array, by: array) -> None:
-    target[0] = source[argmax(by, layer[0])]
-
-
 @micropython.viper
-def argmax(values: ptr32, count: int) -> int:
+def select(layer: ptr32, source: ptr32, target: ptr32, by: ptr32):
     pad = int(PAD)
     best = 0
-    for i in range(count):
-        if values[i] << pad > values[best] << pad:
+    for i in range(layer[0]):
+        if by[i] << pad > by[best] << pad:
             best = i
-    return best
-
-
-@micropython.viper
-def squared_distance(values: ptr32, count: int, stored: ptr32, start: int, shift: int) -> int:
-    pad = int(PAD)
-    total = 0
-    for i in range(count):
-        value = values[i] - stored[start + i] << pad >> pad
-        if uint(value + _NARROW) > uint(2 * _NARROW):
-            value = _NARROW
-        total += value * value >> shift
-        if total > _WIDE:
-            return _WIDE
-    return total
+    target[0] = source[best]

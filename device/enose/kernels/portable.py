@@ -36,6 +36,11 @@ def _curve(layer: array, x: int) -> int:
     return layer[5 + index] + _multiply(layer[6 + index] - layer[5 + index], fraction)
 
 
+def run(calls: tuple) -> None:
+    for function, layer, source, target, extra in calls:
+        function(layer, source, target, extra)
+
+
 def transform(record: array, readings: array, target: array) -> None:
     for channel in range(record[0]):
         x = _clamp(readings[channel], _WIDE)
@@ -54,12 +59,18 @@ def transform(record: array, readings: array, target: array) -> None:
         target[channel] = x
 
 
-def average(work: array, level: array, channels: int, seen: int, count: int) -> None:
-    """Add the reading in `work` to a mean of `count`. The remainders follow the reading."""
+def average(work: array, level: array, channels: int, count: int) -> bool:
+    """Add a reading to a mean of `count`, and say whether that completes it.
+
+    `work` holds the reading, then what each channel's division left over, then the readings seen.
+    """
+    seen = work[2 * channels]
     for channel in range(channels):
         total = work[channel] + (work[channels + channel] if seen else 0)
         level[channel] = total // count + (level[channel] if seen else 0)
         work[channels + channel] = total % count
+    work[2 * channels] = (seen + 1) % count
+    return seen + 1 == count
 
 
 def first_drifted(record: array, levels: array) -> int:
@@ -161,14 +172,20 @@ def class_min(layer: array, source: array, target: array, _: None) -> None:
         start = stop
 
 
-def softmax(layer: array, source: array, target: array, _: None) -> None:
+def gaps(layer: array, source: array, target: array, _: None) -> None:
+    """Begin a softmax with how far each value is below the largest."""
     largest = source[argmax(source, layer[0])]
+    for i in range(layer[0]):
+        target[i] = largest - source[i]
+
+
+def shares(layer: array, source: array, target: array, _: None) -> None:
+    """End a softmax with each value's share of 2**15."""
     total = 0
     for i in range(layer[0]):
-        target[i] = _curve(layer, largest - source[i])
-        total += target[i]
+        total += source[i]
     for i in range(layer[0]):
-        target[i] = (target[i] << 15) // max(total, 1)
+        target[i] = (source[i] << 15) // max(total, 1)
 
 
 def unit_length(layer: array, source: array, target: array, _: None) -> None:
@@ -204,8 +221,9 @@ def argmax(values: array, count: int) -> int:
     return best
 
 
-def squared_distance(values: array, count: int, stored: array, start: int, shift: int) -> int:
+def squared_distance(sizes: array, values: array, stored: array, start: int) -> int:
+    """`sizes` holds the number of values and the shift of their squares."""
     total = 0
-    for i in range(count):
-        total = _add_square(total, values[i] - stored[start + i], shift)
+    for i in range(sizes[0]):
+        total = _add_square(total, values[i] - stored[start + i], sizes[1])
     return total

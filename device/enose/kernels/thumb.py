@@ -1,8 +1,12 @@
-"""The heavy loops in ARMv6-M Thumb, for Cortex-M0+ and above. `portable` says the same plainly.
+"""The common layers in ARMv6-M Thumb, for Cortex-M0+ and above. `portable` says the same plainly.
 
 Arguments arrive in r0 to r3 as the addresses of their buffers, and MicroPython saves r4 to r7 and
-lr. Each function ends with 0 in r0, because a large result would be boxed on the heap.
+lr. Each function leaves a small number in r0, because a large one would be boxed on the heap.
 """
+
+# Registers, labels and instructions are names that only MicroPython's assembler knows.
+# ruff: noqa: F821
+# mypy: ignore-errors
 
 import micropython
 from micropython import const
@@ -15,6 +19,12 @@ _ADD_R8_R6 = const(0x44B0)
 _ADD_R9_R6 = const(0x44B1)
 _ADD_R10_R6 = const(0x44B2)
 _CMP_R1_R12 = const(0x4561)
+
+
+@micropython.viper
+def run(calls: object):
+    for function, layer, source, target, extra in calls:
+        function(layer, source, target, extra)
 
 
 @micropython.asm_thumb
@@ -389,3 +399,285 @@ def add_length(r0, r1, r2, r3):
     sub(r3, 1)
     bne(output)
     mov(r0, 0)
+
+
+@micropython.asm_thumb
+def activation(r0, r1, r2, r3):
+    ldr(r4, [r0, 0])
+    lsl(r4, r4, 2)
+    add(r4, r4, r1)
+    mov(r12, r4)  # the end of the source
+    ldr(r7, [r0, 8])  # the curve's start
+
+    label(value)
+    ldr(r3, [r1, 0])
+    sub(r3, r3, r7)
+    bpl(along)
+    mov(r3, 0)
+    label(along)
+    ldr(r5, [r0, 12])  # the shift
+    mov(r4, r3)
+    lsr(r4, r5)  # the segment
+    ldr(r6, [r0, 16])
+    cmp(r4, r6)
+    bcc(on_curve)
+    mov(r4, r6)
+    mov(r3, 0)
+    label(on_curve)
+    lsl(r4, r4, 2)
+    add(r4, r4, r0)
+    mov(r6, 32)
+    sub(r6, r6, r5)
+    lsl(r3, r6)
+    lsr(r3, r3, 17)  # the place within the segment, in 15 bits
+    ldr(r5, [r4, 20])
+    cmp(r3, 0)
+    beq(found)
+    ldr(r4, [r4, 24])
+    sub(r4, r4, r5)
+    asr(r6, r4, 15)  # r5 += r4 * r3 >> 15, in two halves
+    mul(r6, r3)
+    lsl(r4, r4, 17)
+    lsr(r4, r4, 17)
+    mul(r4, r3)
+    lsr(r4, r4, 15)
+    add(r5, r5, r4)
+    add(r5, r5, r6)
+    label(found)
+    str(r5, [r2, 0])
+    add(r2, 4)
+    add(r1, 4)
+    data(2, _CMP_R1_R12)
+    bne(value)
+    mov(r0, 0)
+
+
+@micropython.asm_thumb
+def class_sum(r0, r1, r2, r3):
+    ldr(r3, [r0, 16])
+    add(r3, 6)
+    lsl(r3, r3, 2)
+    add(r3, r3, r0)  # the counts, which follow the curve
+    ldr(r4, [r0, 4])  # classes left
+    mov(r5, 0)
+    mvn(r5, r5)
+    lsr(r5, r5, 3)  # 2**29 - 1
+    mov(lr, r5)
+
+    label(each_class)
+    ldr(r5, [r3, 0])
+    lsl(r5, r5, 2)
+    add(r5, r5, r1)
+    mov(r12, r5)  # the end of this class's run
+    push({r3, r4})
+    ldr(r7, [r1, 0])
+    neg(r7, r7)  # the total
+    b(next)
+
+    label(value)
+    ldr(r3, [r1, 0])
+    add(r3, r3, r7)  # the gap
+    bpl(ahead)
+    neg(r3, r3)
+    add(r7, r7, r3)
+    label(ahead)
+    ldr(r5, [r0, 12])  # the shift
+    mov(r4, r3)
+    lsr(r4, r5)  # the segment
+    ldr(r6, [r0, 16])
+    cmp(r4, r6)
+    bcc(on_curve)
+    mov(r4, r6)
+    mov(r3, 0)
+    label(on_curve)
+    lsl(r4, r4, 2)
+    add(r4, r4, r0)
+    mov(r6, 32)
+    sub(r6, r6, r5)
+    lsl(r3, r6)
+    lsr(r3, r3, 17)  # the place within the segment, in 15 bits
+    ldr(r5, [r4, 20])
+    cmp(r3, 0)
+    beq(found)
+    ldr(r4, [r4, 24])
+    sub(r4, r4, r5)
+    asr(r6, r4, 15)  # r5 += r4 * r3 >> 15, in two halves
+    mul(r6, r3)
+    lsl(r4, r4, 17)
+    lsr(r4, r4, 17)
+    mul(r4, r3)
+    lsr(r4, r4, 15)
+    add(r5, r5, r4)
+    add(r5, r5, r6)
+    label(found)
+    add(r7, r7, r5)
+    mov(r5, lr)
+    cmp(r7, r5)
+    ble(next)
+    mov(r7, r5)
+    label(next)
+    add(r1, 4)
+    data(2, _CMP_R1_R12)
+    bne(value)
+
+    str(r7, [r2, 0])
+    add(r2, 4)
+    pop({r3, r4})
+    add(r3, 4)
+    sub(r4, 1)
+    bne(each_class)
+    mov(r0, 0)
+
+
+@micropython.asm_thumb
+def class_min(r0, r1, r2, r3):
+    ldr(r3, [r0, 4])  # classes left
+    label(each_class)
+    ldr(r4, [r0, 8])  # values left in its run
+    ldr(r5, [r1, 0])
+    label(value)
+    ldr(r6, [r1, 0])
+    cmp(r6, r5)
+    bge(next)
+    mov(r5, r6)
+    label(next)
+    add(r1, 4)
+    sub(r4, 1)
+    bne(value)
+    str(r5, [r2, 0])
+    add(r0, 4)
+    add(r2, 4)
+    sub(r3, 1)
+    bne(each_class)
+    mov(r0, 0)
+
+
+@micropython.asm_thumb
+def gaps(r0, r1, r2, r3):
+    ldr(r4, [r0, 0])
+    lsl(r4, r4, 2)
+    add(r4, r4, r1)
+    mov(r12, r4)  # the end of the source
+    mov(r3, r1)
+    ldr(r5, [r1, 0])  # the largest
+    label(value)
+    ldr(r6, [r1, 0])
+    cmp(r6, r5)
+    ble(next)
+    mov(r5, r6)
+    label(next)
+    add(r1, 4)
+    data(2, _CMP_R1_R12)
+    bne(value)
+
+    mov(r1, r3)
+    label(gap)
+    ldr(r6, [r1, 0])
+    sub(r6, r5, r6)
+    str(r6, [r2, 0])
+    add(r2, 4)
+    add(r1, 4)
+    data(2, _CMP_R1_R12)
+    bne(gap)
+    mov(r0, 0)
+
+
+@micropython.asm_thumb
+def shares(r0, r1, r2, r3):
+    ldr(r4, [r0, 0])
+    lsl(r4, r4, 2)
+    add(r4, r4, r1)
+    mov(r12, r4)  # the end of the source
+    mov(r3, r1)
+    mov(r5, 0)
+    label(total)
+    ldr(r6, [r1, 0])
+    add(r5, r5, r6)
+    add(r1, 4)
+    data(2, _CMP_R1_R12)
+    bne(total)
+    cmp(r5, 0)
+    bne(positive)
+    mov(r5, 1)
+    label(positive)
+
+    mov(r1, r3)
+    label(share)
+    ldr(r6, [r1, 0])
+    mov(r7, 1)  # the quotient, behind a bit that reaches bit 16 when it is complete
+    label(divide)  # ARMv6-M has no divide instruction
+    cmp(r6, r5)
+    bcc(short)
+    sub(r6, r6, r5)
+    label(short)
+    adc(r7, r7)
+    lsl(r6, r6, 1)
+    lsr(r4, r7, 16)
+    beq(divide)
+    lsl(r7, r7, 16)
+    lsr(r7, r7, 16)
+    str(r7, [r2, 0])
+    add(r2, 4)
+    add(r1, 4)
+    data(2, _CMP_R1_R12)
+    bne(share)
+    mov(r0, 0)
+
+
+@micropython.asm_thumb
+def argmax(r0, r1):
+    mov(r2, r0)
+    lsl(r1, r1, 2)
+    add(r2, r2, r1)  # backwards from the end, so that the first of equals wins
+    mov(r4, 1)
+    lsl(r4, r4, 31)  # the largest so far
+    label(value)
+    sub(r2, 4)
+    ldr(r5, [r2, 0])
+    cmp(r5, r4)
+    blt(next)
+    mov(r4, r5)
+    mov(r3, r2)
+    label(next)
+    cmp(r2, r0)
+    bne(value)
+    sub(r0, r3, r0)
+    lsr(r0, r0, 2)
+
+
+@micropython.asm_thumb
+def squared_distance(r0, r1, r2, r3):
+    lsl(r3, r3, 2)
+    add(r2, r2, r3)
+    ldr(r4, [r0, 0])
+    lsl(r4, r4, 2)
+    add(r4, r4, r1)
+    mov(r12, r4)  # the end of the source
+    ldr(r3, [r0, 4])  # the shift
+    mov(r7, 0)
+    mvn(r7, r7)
+    lsr(r7, r7, 3)  # 2**29 - 1
+    mov(r0, 0)
+
+    label(value)
+    ldr(r4, [r1, 0])
+    ldr(r5, [r2, 0])
+    sub(r4, r4, r5)
+    bpl(positive)
+    neg(r4, r4)
+    label(positive)
+    lsr(r5, r4, 15)
+    beq(narrow)
+    lsr(r4, r7, 14)  # 2**15 - 1
+    label(narrow)
+    mul(r4, r4)
+    lsr(r4, r3)
+    add(r0, r0, r4)
+    cmp(r0, r7)
+    ble(next)
+    mov(r0, r7)
+    label(next)
+    add(r2, 4)
+    add(r1, 4)
+    data(2, _CMP_R1_R12)
+    bne(value)

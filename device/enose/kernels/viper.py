@@ -1,11 +1,22 @@
-"""The heavy loops in viper. `portable` says the same more plainly; `light` explains `pad`."""
+"""The common layers in viper. `portable` says the same more plainly."""
+
+# `ptr32` and its kin are built into viper, which cannot annotate a result of None.
+# ruff: noqa: F821
+# mypy: disable-error-code=no-untyped-def
 
 import micropython
 from micropython import const
 
-from enose.kernels.light import PAD
+from enose.kernels import PAD
 
 _WIDE = const(0x1FFFFFFF)
+_NARROW = const(0x7FFF)
+
+
+@micropython.viper
+def run(calls: object):
+    for function, layer, source, target, extra in calls:
+        function(layer, source, target, extra)
 
 
 @micropython.viper
@@ -37,7 +48,7 @@ def transform(record: ptr32, readings: ptr32, target: ptr32):
 
 
 @micropython.viper
-def standardise(layer: ptr32, source: ptr32, target: ptr32, _):
+def standardise(layer: ptr32, source: ptr32, target: ptr32, _: object):
     pad = int(PAD)
     limit = layer[2]
     for i in range(layer[0]):
@@ -75,18 +86,19 @@ def dense(layer: ptr32, source: ptr32, target: ptr32, weights: ptr32):
         sum0 = sum1 = sum2 = sum3 = 0
         x = source
         while int(x) != end:
+            # With the running sum last, the emitter spills nothing to the stack.
             word = uint(weights[0])
             value = x[0]
-            sum0 += int(word) * value
-            sum1 += int(word >> 8) * value
-            sum2 += int(word >> 16) * value
-            sum3 += int(word >> 24) * value
+            sum0 = int(word) * value + sum0
+            sum1 = int(word >> 8) * value + sum1
+            sum2 = int(word >> 16) * value + sum2
+            sum3 = int(word >> 24) * value + sum3
             word = uint(weights[1])
             value = x[1]
-            sum0 += int(word) * value
-            sum1 += int(word >> 8) * value
-            sum2 += int(word >> 16) * value
-            sum3 += int(word >> 24) * value
+            sum0 = int(word) * value + sum0
+            sum1 = int(word >> 8) * value + sum1
+            sum2 = int(word >> 16) * value + sum2
+            sum3 = int(word >> 24) * value + sum3
             x = ptr32(int(x) + 8)
             weights = ptr32(int(weights) + 8)
         target[row] = sum0 - (sum1 << 8) - offset
@@ -113,7 +125,7 @@ def dense(layer: ptr32, source: ptr32, target: ptr32, weights: ptr32):
 
 
 @micropython.viper
-def add_length(layer: ptr32, source: ptr32, target: ptr32, _):
+def add_length(layer: ptr32, source: ptr32, target: ptr32, _: object):
     pad = int(PAD)
     wide = _WIDE
     tail = 4 + 2 * layer[1]
@@ -135,3 +147,112 @@ def add_length(layer: ptr32, source: ptr32, target: ptr32, _):
         multiplier = scale & 0xFFFF
         value = (value >> 15) * multiplier + ((value & 0x7FFF) * multiplier >> 15)
         target[j] = value >> (scale >> 24)
+
+
+@micropython.viper
+def activation(layer: ptr32, source: ptr32, target: ptr32, _: object):
+    pad = int(PAD)
+    shift = layer[3]
+    for i in range(layer[0]):
+        along = source[i] - layer[2] << pad >> pad
+        if along < 0:
+            along = 0
+        index = along >> shift
+        if index >= layer[4]:
+            target[i] = layer[5 + layer[4]]
+        else:
+            fraction = along - (index << shift) << 29 - shift >> 14
+            low = layer[5 + index]
+            rise = layer[6 + index] - low << pad >> pad
+            target[i] = low + (rise >> 15) * fraction + ((rise & 0x7FFF) * fraction >> 15)
+
+
+@micropython.viper
+def class_sum(layer: ptr32, source: ptr32, target: ptr32, _: object):
+    pad = int(PAD)
+    wide = _WIDE
+    shift = layer[3]
+    segments = layer[4]
+    i = 0
+    for j in range(layer[1]):
+        stop = i + layer[6 + segments + j]
+        total = 0 - source[i] << pad >> pad
+        i += 1
+        while i < stop:
+            gap = total + source[i] << pad >> pad
+            i += 1
+            if gap < 0:
+                total -= gap
+                gap = 0 - gap
+            index = gap >> shift
+            if uint(index) >= uint(segments):
+                total += layer[5 + segments]
+            else:
+                fraction = gap - (index << shift) << 29 - shift >> 14
+                low = layer[5 + index]
+                rise = layer[6 + index] - low
+                total += low + (rise >> 15) * fraction + ((rise & 0x7FFF) * fraction >> 15)
+            if total > wide:
+                total = wide
+        target[j] = total
+
+
+@micropython.viper
+def class_min(layer: ptr32, source: ptr32, target: ptr32, _: object):
+    pad = int(PAD)
+    i = 0
+    for j in range(layer[1]):
+        stop = i + layer[2 + j]
+        least = source[i] << pad
+        while i < stop:
+            value = source[i] << pad
+            if value < least:
+                least = value
+            i += 1
+        target[j] = least >> pad
+
+
+@micropython.viper
+def gaps(layer: ptr32, source: ptr32, target: ptr32, _: object):
+    pad = int(PAD)
+    largest = source[0] << pad
+    for i in range(layer[0]):
+        if source[i] << pad > largest:
+            largest = source[i] << pad
+    for i in range(layer[0]):
+        target[i] = (largest >> pad) - source[i]
+
+
+@micropython.viper
+def shares(layer: ptr32, source: ptr32, target: ptr32, _: object):
+    total = 0
+    for i in range(layer[0]):
+        total += source[i]
+    if total < 1:
+        total = 1
+    for i in range(layer[0]):
+        target[i] = (source[i] << 15) // total
+
+
+@micropython.viper
+def argmax(values: ptr32, count: int) -> int:
+    pad = int(PAD)
+    best = 0
+    for i in range(count):
+        if values[i] << pad > values[best] << pad:
+            best = i
+    return best
+
+
+@micropython.viper
+def squared_distance(sizes: ptr32, values: ptr32, stored: ptr32, start: int) -> int:
+    pad = int(PAD)
+    total = 0
+    for i in range(sizes[0]):
+        value = values[i] - stored[start + i] << pad >> pad
+        if uint(value + _NARROW) > uint(2 * _NARROW):
+            value = _NARROW
+        total += value * value >> sizes[1]
+        if total > _WIDE:
+            return _WIDE
+    return total
