@@ -118,7 +118,7 @@ class _Chip:
         try:
             if hasattr(self._driver, "stop"):
                 self._driver.stop()
-        except OSError:
+        except (OSError, SensorError):
             pass  # a chip that does not answer cannot be told anything
 
     def _fail(self, cause: str) -> None:

@@ -169,11 +169,20 @@ def test_a_name_reaches_the_board_as_text(tmp_path):
     assert run_wired(rig, 'see(config["channels"][0]["name"], read())') == [name, [300]]
 
 
-def test_the_manuals_own_driver_works(tmp_path):
+def manual_examples(language):
     page = (DEVICE.parent / "docs" / "rig.md").read_text(encoding="utf-8")
-    blocks = re.findall(r"```\w+\n(.*?)```", page.partition("## Your own driver")[2], re.DOTALL)
-    (tmp_path / "mychip.py").write_text(blocks[1], encoding="utf-8")
-    rig = make_rig(tmp_path, blocks[0])
+    return re.findall(f"```{language}\n(.*?)```", page, re.DOTALL)
+
+
+def test_the_manuals_chips_work(tmp_path):
+    rig = make_rig(tmp_path, "".join(manual_examples("toml")[:-1]), rate_hz=0.00666)
+    assert [channel.name for channel in rig.channels] == ["mq2", "mq3", "mq7_0", "mq7_1"]
+    assert run_wired(rig, "see(*read())") == pytest.approx([20_000] * 4, rel=0.01)
+
+
+def test_the_manuals_own_driver_works(tmp_path):
+    (tmp_path / "mychip.py").write_text(manual_examples("python")[0], encoding="utf-8")
+    rig = make_rig(tmp_path, manual_examples("toml")[-1])
     for name, source in driver_files(rig).items():
         (tmp_path / "board" / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(source, tmp_path / "board" / name)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from enose_deploy.rig import Source, card_keys, check_fit, check_same, describe, rig_text
-from enose_trainer.data import Card
+from enose_trainer.data import Card, read_data
 from enose_trainer.dataset import Channel
 from enose_trainer.errors import EnoseError
 from enose_trainer.frontend import Timing
@@ -92,7 +92,7 @@ def test_a_heater_step_counts_even_if_the_model_does_not_read_it(tmp_path):
     rig = load_text(tmp_path, BME688)
     nose = nose_of({"bme688_9": "ohm", "temperature": "C"}, CLIPS, rig)
     assert check_fit(nose, rig) == (Source(9, 0), Source(10, -3))
-    with pytest.raises(EnoseError, match="for bme688, heater was .{celsius = 320, ms = 700}, "):
+    with pytest.raises(EnoseError, match=r"for bme688, heater was \[{celsius = 320, ms = 700}"):
         check_fit(nose, edited(tmp_path, BME688, "100, ms = 280", "150, ms = 280"))
 
 
@@ -100,6 +100,16 @@ def test_a_model_from_other_files_fits_by_name_unit_and_timing(tmp_path, caplog)
     nose = nose_of({"S3": "kΩ", "s1": "MOhm"}, Timing("sniffs", 2.004, (8, 40)))
     assert check_fit(nose, load_text(tmp_path, MQ8)) == (Source(2, -3), Source(0, -6))
     assert "taken on trust" in caplog.text
+
+
+def test_a_model_of_ai_studio_data_fits_the_bme688_preset_alone(tmp_path, real_data):
+    dataset = read_data(real_data / "formats" / "bme688.bmerawdata")
+    units = {channel.name: channel.unit for channel in dataset.channels}
+    nose = replace(nose_of(units, Timing("clips", dataset.rate_hz, (0, 2))), rig=dataset.rig)
+    sources = check_fit(nose, load_text(tmp_path, BME688))
+    assert [source.exponent for source in sources] == [0] * 10 + [-3, -3, -2]
+    with pytest.raises(EnoseError, match="heater was"):
+        check_fit(nose, edited(tmp_path, BME688, "celsius = 200", "celsius = 250"))
 
 
 def test_the_default_rig_fits_a_model_of_the_simulated_array(tmp_path):

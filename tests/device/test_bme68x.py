@@ -125,3 +125,10 @@ def test_steps_that_a_busy_board_missed_are_faults_and_not_old_values(tmp_path):
     before, stalled, after = run_wired(sample_rig(tmp_path, "parallel"), script)
     assert stalled[:3] == ["missed heater step", "missed heater step", before[2]]
     assert after == before
+
+
+def test_a_chip_that_goes_on_without_measuring_gas_times_out(tmp_path):
+    script = "see(read())\nwiring.parts[0].registers[0x71] &= 0x0F\nsee(read(), read(), read())"
+    before, without_gas, _, after = run_wired(sample_rig(tmp_path, "parallel"), script)
+    assert without_gas == ["timed out"] * 6
+    assert after == before

@@ -33,7 +33,7 @@ def drive(settings, bus, sleep, before):
 """
 
 RECORD = """
-EXTREMES = {"ohm": (30, 5e6), "count": (1, 1022), "C": (-40, 85), "%RH": (100, 1), "Pa": (3e4, 11e4)}
+ENDS = {"ohm": (30, 5e6), "count": (1, 1022), "C": (-40, 85), "%RH": (100, 1), "Pa": (3e4, 11e4)}
 def recorded(method):
     def record(*arguments):
         method(*arguments)
@@ -43,7 +43,7 @@ machine.I2C.readfrom_into = recorded(machine.I2C.readfrom_into)
 machine.SPI.write_readinto = recorded(machine.SPI.write_readinto)
 def change(number):
     for k, channel in enumerate(config["channels"]):
-        wiring.set(k, EXTREMES[channel["unit"]][number % 2])
+        wiring.set(k, ENDS[channel["unit"]][number % 2])
 for settings in config["chips"]:
     replies = []
     bus = machine.SPI(0, 100_000) if "cs_pin" in settings else machine.I2C(0, sda=0, scl=0)
@@ -52,6 +52,8 @@ for settings in config["chips"]:
 
 REPLAY = """
 import json, micropython
+from enose.drivers import ads1115
+ads1115.sleep_us = abs  # waiting is slow to emulate
 class Replay:
     def __init__(self, replies): self.replies = iter(replies)
     def writeto(self, address, data): pass
@@ -62,10 +64,12 @@ class Replay:
         reply = next(self.replies)
         for k in range(len(reply)): buffer[k] = reply[k]
     write_readinto = readfrom_into
+def lock_after_set_up(number):
+    if number == 1: micropython.heap_lock()
 def replay(text):
     for settings, replies, expected in json.loads(text):
         try:
-            got = drive(settings, Replay(replies), abs, lambda n: n == 1 and micropython.heap_lock())
+            got = drive(settings, Replay(replies), abs, lock_after_set_up)
         finally:
             micropython.heap_unlock()
         print(got == expected)

@@ -93,6 +93,16 @@ def test_the_pace_holds_across_the_wrap_of_the_ticks(tmp_path):
     assert all(abs(b - a - 1e6 / 18.5) < 2500 for a, b in pairwise(times_us))
 
 
+def test_polling_early_never_cuts_a_chips_wait_short(tmp_path):
+    script = """
+        for _ in range(5):
+            while sensors.poll():
+                clock.advance(70)
+            see(list(sensors.faults))
+    """
+    assert run_wired(make_rig(tmp_path, chip("sgp40"), rate_hz=20), script) == [[None]] * 5
+
+
 def test_missed_readings_are_not_made_up_in_a_burst(tmp_path):
     script = "read()\nclock.sleep(60)\nfor _ in range(3):\n read()\n see(clock.now_us)"
     times_us = run_wired(sample_rig(tmp_path, "ads1115"), script)

@@ -47,9 +47,12 @@ def time_code(units: int) -> int:
 
 
 class Bme68x:
+    """A driver but for its `run`, which each mode adds."""
+
     def __init__(self, settings: "Settings", bus: "I2C") -> None:
         self._bus = bus
         self._address = settings["address"]
+        self.heater = settings["heater"]
         self._is_bme688 = settings["part"] == "bme688"
         # The two parts start a gas measurement by different bits, and keep it in different places.
         self.run_gas = _NO_STANDBY | (0x20 if self._is_bme688 else 0x10)
@@ -58,8 +61,8 @@ class Bme68x:
     def write(self, pairs: bytes) -> None:
         self._bus.writeto(self._address, pairs)
 
-    def reset(self) -> None:
-        """Put the chip to sleep with its heater off. It needs RESET_MS."""
+    def stop(self) -> None:
+        """Reset the chip, which leaves it asleep with its heater off. It needs RESET_MS."""
         self.write(_RESET)
 
     def identify(self) -> Calibration:

@@ -6,9 +6,7 @@ from enose.drivers import DONE, TIMED_OUT, SensorError, bme68x
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from machine import I2C
-
-    from enose.drivers import Settings, Steps, Values
+    from enose.drivers import Steps, Values
 
 _HUMIDITY_ONCE = const(0x01)
 _MEASURE = const(0b010_001_01)  # temperature twice, pressure once, forced mode
@@ -17,44 +15,36 @@ _TRIES = const(5)
 _RETRY_MS = const(10)
 
 
-class Driver:
-    def __init__(self, settings: "Settings", bus: "I2C") -> None:
-        self._chip = bme68x.Bme68x(settings, bus)
-        self._heater = settings["heater"]
-
+class Driver(bme68x.Bme68x):
     def run(self, values: "Values") -> "Steps":
-        chip = self._chip
-        chip.reset()
+        self.stop()
         yield bme68x.RESET_MS
         commands = self._commands()
         field = bytearray(bme68x.FIELD_BYTES)
         while True:
             for step in range(len(commands)):
-                chip.write(commands[step])
-                yield _MEASURING_MS + self._heater[step]["ms"]
+                self.write(commands[step])
+                yield _MEASURING_MS + self.heater[step]["ms"]
                 for _ in range(_TRIES):
-                    chip.read_fields(field)
+                    self.read_fields(field)
                     # Until the measurement ends, the field holds the one before it.
                     if field[0] & bme68x.NEW_DATA and field[0] & bme68x.STEP_MASK == step:
                         break
                     yield _RETRY_MS
                 else:
                     raise SensorError(TIMED_OUT)
-                values[step] = chip.ohms(field, 0)
+                values[step] = self.ohms(field, 0)
                 if step == 0:  # before the pulses have warmed the package
-                    chip.environment(field, 0, values)
+                    self.environment(field, 0, values)
             yield DONE
-
-    def stop(self) -> None:
-        self._chip.reset()
 
     def _commands(self) -> "list[bytes]":
         """What starts each step. It sets everything, in case the chip has been without power."""
-        calibration = self._chip.identify()
+        calibration = self.identify()
         return [
             bytes((bme68x.HEATER_CODES + step, calibration.heater_code(heat["celsius"])))
             + bytes((bme68x.HEATER_TIMES + step, bme68x.time_code(heat["ms"])))
-            + bytes((bme68x.GAS_CONTROL, self._chip.run_gas | step))
+            + bytes((bme68x.GAS_CONTROL, self.run_gas | step))
             + bytes((bme68x.HUMIDITY_CONTROL, _HUMIDITY_ONCE, bme68x.MEASURE_CONTROL, _MEASURE))
-            for step, heat in enumerate(self._heater)
+            for step, heat in enumerate(self.heater)
         ]
