@@ -127,8 +127,8 @@ def _print_screening(screening: "Screening") -> None:
             (
                 "*" if point.chosen else "",
                 len(point.sensors) if heading == "Size" else f"{point.cost:g}",
-                form.format(point.held_out),
-                f"{form.format(point.search_score)} ± {form.format(point.error)}",
+                f"{form.format(point.held_out)} ± {form.format(point.error)}",
+                form.format(point.search_score),
                 ", ".join(point.sensors),
             )
             for point in front

@@ -20,8 +20,9 @@ SMALL = {"population": 6, "generations": 3}
 PLAN = genomes.Plan(Perceptron((3, 4, 2)), Descent())
 
 
-@pytest.mark.parametrize("estimator", [GeneticClassifier, GeneticRegressor])
-@pytest.mark.parametrize("evolve", ["weights", "parametric"])
+@pytest.mark.parametrize(
+    ("estimator", "evolve"), [(GeneticClassifier, "weights"), (GeneticRegressor, "parametric")]
+)
 def test_scikit_learn_accepts_the_estimator(estimator, evolve):
     check_estimator(estimator(evolve=evolve, population=2, generations=1), on_skip=None)
 

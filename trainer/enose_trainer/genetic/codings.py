@@ -14,6 +14,7 @@ from enose_trainer.arrays import Bools, Floats
 from enose_trainer.errors import EnoseError
 
 REAL_NEIGHBOURS = 16
+BIT_NEIGHBOURS = 256
 
 
 @dataclass(frozen=True)
@@ -40,13 +41,14 @@ class Subset:
         return (np.argsort(order, axis=1) < self.size).astype(float)
 
     def neighbours(self, chromosome: Floats, rng: Generator) -> Floats:
-        """The chromosomes one flip away, or one swap away if the size is fixed."""
-        single = np.eye(self.genes)
+        """Chromosomes one flip away, or one swap away if the size is fixed, in random order."""
         if self.size is None:
-            return _flip(chromosome, single > 0)
-        swaps = single[chromosome == 0][:, None] - single[chromosome == 1]
-        result: Floats = chromosome + swaps.reshape(-1, self.genes)
-        return result
+            return _one_flip_away(chromosome, rng)
+        clear, ones = np.flatnonzero(chromosome == 0), np.flatnonzero(chromosome)
+        swaps = rng.permutation(len(clear) * len(ones))[:BIT_NEIGHBOURS, None]
+        genes = np.arange(self.genes)
+        gained, lost = clear[swaps // len(ones)], ones[swaps % len(ones)]
+        return _flip(chromosome, (genes == gained) | (genes == lost))
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,9 +85,7 @@ class Binary:
         return population
 
     def neighbours(self, chromosome: Floats, rng: Generator) -> Floats:
-        """The chromosomes one flip away; in a long one, a random few of them."""
-        flipped = rng.permutation(self.genes)[: REAL_NEIGHBOURS * self.bits]
-        return _flip(chromosome, flipped[:, None] == np.arange(self.genes))
+        return _one_flip_away(chromosome, rng)
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,6 +131,11 @@ def number_coding(name: str, low: Floats, high: Floats, bits: int = 16) -> Binar
 
 def _random_bits(count: int, genes: int, rng: Generator) -> Floats:
     return rng.integers(2, size=(count, genes)).astype(float)
+
+
+def _one_flip_away(chromosome: Floats, rng: Generator) -> Floats:
+    flipped = rng.permutation(len(chromosome))[:BIT_NEIGHBOURS, None]
+    return _flip(chromosome, flipped == np.arange(len(chromosome)))
 
 
 def _flip(bits: Floats, where: Bools) -> Floats:

@@ -52,7 +52,7 @@ def climb(
 ) -> tuple[Floats, float]:
     """Hybrid search: move to a better neighbour while there is one among `tries` unscored ones."""
     for _ in range(max(1, tries // LOCAL_STEP)):
-        neighbours = rng.permutation(coding.neighbours(chromosome, rng))[: LOCAL_STEP * tries]
+        neighbours = coding.neighbours(chromosome, rng)[: LOCAL_STEP * tries]
         tried, scores = cache.score(neighbours[cache.is_new(neighbours)][:LOCAL_STEP])
         if not len(tried):
             break

@@ -42,10 +42,11 @@ class Problem:
 
 @dataclass(frozen=True)
 class Score:
-    """The accuracy or R², its standard error over the folds, and the smooth `fitness`."""
+    """The accuracy or R², its standard error over the scored `rows`, and the smooth `fitness`."""
 
     mean: float
     error: float
+    rows: int
     fitness: float
 
 
@@ -73,8 +74,7 @@ class Folds:
         self.features = np.array(features, order="C").clip(-FEATURE_LIMIT, FEATURE_LIMIT)
         self._targets = np.array(targets, order="C")
         self._not_true = np.where(self._targets > 0, -np.inf, 0.0)
-        self._row_weights = (np.arange(counts.max()) < counts[:, None]) / counts[:, None]
-        self._fold_weights = counts / counts.sum()
+        self._real = np.arange(counts.max()) < counts[:, None]
         self._variance = float(problem.targets.var())
         self._to_amounts: list[Layer] = []
         scale.lower(self._to_amounts, 0)
@@ -91,12 +91,11 @@ class Folds:
         else:
             errors = run_layers(self._to_amounts, outputs)[-1] - self._targets
             marks = smooth = 1 - errors[:, 0] ** 2 / self._variance
-        by_fold = (marks * self._row_weights).sum(axis=1)
-        mean = by_fold @ self._fold_weights
-        variance = (by_fold - mean) ** 2 @ self._fold_weights / max(len(by_fold) - 1, 1)
-        fitness = (smooth * self._row_weights).sum(axis=1) @ self._fold_weights
-        # Rounded, so that equal counts give equal accuracies whatever the order of summing.
-        return Score(round(float(mean), 12), float(np.sqrt(variance)), float(fitness))
+        marks = marks[self._real]
+        error = marks.std() / np.sqrt(len(marks))
+        return Score(
+            float(marks.mean()), float(error), len(marks), float(smooth[self._real].mean())
+        )
 
 
 def _amount_scale(problem: Problem, pairs: Pairs) -> AmountScale:

@@ -26,14 +26,20 @@ SENSOR_SEARCH = Search(
 
 MOST_PAIRS = 500
 """All pairs are tried up to this many, since two sensors may tell together what neither does."""
+PLATEAU = 4
+LEAST_RISE = 0.01
 COST_LIMITS = 8
 LEAST_PARZEN_GAIN = 0.02
 
 
 @dataclass(frozen=True)
 class Limits:
-    """Sets hold all of `kept` and any of `free`, up to `most` sensors. `costs` is per sensor."""
+    """Sets hold all of `kept` and any of `free`, up to `most` sensors.
 
+    A sensor is a place in `names`, and in `costs`.
+    """
+
+    names: tuple[str, ...]
     kept: Sensors
     free: tuple[int, ...]
     most: int
@@ -84,12 +90,6 @@ class Fronts:
     def best(self) -> Score:
         return max((self.scores[sensors] for sensors in self.by_size()), key=lambda s: s.mean)
 
-    def choose(self, errors: float) -> Sensors:
-        """The smallest or cheapest set within that many standard `errors` of the best."""
-        front = self.by_size() if self.limits.costs is None else self.by_cost()
-        best = max((self.scores[sensors] for sensors in front), key=lambda score: score.mean)
-        return next(s for s in front if self.scores[s].mean >= best.mean - errors * best.error)
-
     def search_sizes(self, sizes: Iterable[int]) -> None:
         """Search each of `sizes`, from the best smaller set with one more sensor."""
         kept, free = self.limits.kept, self.limits.free
@@ -103,7 +103,9 @@ class Fronts:
             else:
                 smaller = max((s for s in self.scores if len(s) == size - 1), key=self.fitness)
                 grown = [smaller | {sensor} for sensor in free if sensor not in smaller]
-                self._evolve(Subset(len(free), extra), grown, np.inf)
+                self._rank(grown)
+                if self._still_rising():
+                    self._evolve(Subset(len(free), extra), grown, np.inf)
 
     def search_costs(self) -> None:
         """Search under each of a ladder of limits, up to the cost of the best set so far."""
@@ -114,10 +116,18 @@ class Fronts:
             within = [s for s, cost in zip(self.scores, costs, strict=False) if cost <= limit]
             self._evolve(Subset(len(self.limits.free)), within, limit)
 
+    def _rank(self, sets: Iterable[Sensors]) -> list[Sensors]:
+        return sorted(sets, key=self.fitness, reverse=True)
+
+    def _still_rising(self) -> bool:
+        """Whether the last few sensors added anything. On a plateau, any set is as good."""
+        fitness = [self.fitness(sensors) for sensors in self.by_size()]
+        return len(fitness) <= PLATEAU or fitness[-1] - fitness[-1 - PLATEAU] > LEAST_RISE
+
     def _evolve(self, coding: Subset, starts: Sequence[Sensors], cost_limit: float) -> None:
         """Run the engine, with the fittest of `starts` as half of its first population."""
         kept, free = self.limits.kept, np.array(self.limits.free)
-        fittest = sorted(starts, key=self.fitness, reverse=True)[: self._search.population // 2]
+        fittest = self._rank(starts)[: self._search.population // 2]
         worst = min(score.fitness for score in self.scores.values())
 
         def fitness(bits: Floats) -> float:

@@ -14,8 +14,8 @@ from enose_trainer.screening.folds import Folds, Score, Sensors
 LEAST_SHRINKAGE = 0.01
 PATTERNS = 128
 PATTERNS_PER_CLASS = 16
-KERNEL_SHARPNESS = 10.0
-"""The kernel falls to 1/e at this fraction, inverted, of two rows' mean squared distance."""
+KERNEL_WIDTH = 0.1
+"""The kernel falls to 1/e at this share of the mean squared distance between two rows."""
 TINY = 1e-9
 
 
@@ -80,7 +80,7 @@ class Parzen:
     def score(self, sensors: Sensors) -> Score:
         columns = self.folds.problem.columns(sensors)
         patterns = self._patterns[:, :, columns]
-        gain = KERNEL_SHARPNESS / (2 * len(columns))
+        gain = 1 / (KERNEL_WIDTH * 2 * len(columns))
         closeness = (2 * gain * patterns) @ self._features[:, columns]
         closeness -= gain * (patterns**2).sum(axis=2, keepdims=True)
         closeness -= closeness.max(axis=1, keepdims=True)

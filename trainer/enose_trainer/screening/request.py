@@ -52,6 +52,7 @@ def set_limits(
     if max_sensors < max(1, len(kept)):
         raise EnoseError(f"--max-sensors {max_sensors} is too few: it takes {max(1, len(kept))}")
     return Limits(
+        tuple(names),
         kept,
         free=tuple(number for number in range(len(names)) if number not in kept),
         most=min(max_sensors, len(names)),

@@ -10,9 +10,9 @@ from enose_trainer.results import Training
 class SensorSet:
     """One point of a front. Scores are accuracies, or R² for data with amounts only.
 
-    `search_score` is the quick model's score on the folds that guided the search, so it flatters;
-    `error` is its standard error. `held_out` is what searching under the same limit, of size or of
-    cost, gave that quick model on folds that the search never saw.
+    `search_score` is the quick model's score on the folds that guided the search, so it flatters.
+    `held_out` is what searching under the same limit, of size or of cost, gave that quick model on
+    folds that the search never saw. `error` is the standard error of its gap to the front's best.
     """
 
     sensors: tuple[str, ...]

@@ -1,38 +1,21 @@
 """Selecting sensors, and measuring the whole procedure on samples that it never saw."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain
 
-import numpy as np
-from joblib import Parallel, delayed
-from threadpoolctl import threadpool_limits
-
-from enose_trainer.arrays import Ints
 from enose_trainer.dataset import Dataset
-from enose_trainer.genetic import Search
 from enose_trainer.progress import track
 from enose_trainer.recipe import Recipe
-from enose_trainer.screening.folds import Folds, Problem, Score, Sensors
-from enose_trainer.screening.fronts import SENSOR_SEARCH, Limits, find_fronts
+from enose_trainer.screening.choice import choose
+from enose_trainer.screening.fronts import SENSOR_SEARCH
 from enose_trainer.screening.request import pose_problem, set_limits
-from enose_trainer.screening.results import Screening, SensorSet
+from enose_trainer.screening.results import Screening
+from enose_trainer.screening.searches import Part, search_parts, usable_pairs
 from enose_trainer.splits import Split, inner_split, outer_split
-from enose_trainer.study import study_dataset
+from enose_trainer.study import Study, study_dataset
 from enose_trainer.training import conclude, methods_for, prepare
 from enose_trainer.trials import Trials
-
-
-@dataclass(frozen=True)
-class _Found:
-    """One search's fronts and choice. `tested` has each set's score on rows that it never saw."""
-
-    by_size: dict[Sensors, Score]
-    by_cost: dict[Sensors, Score]
-    chosen: Sensors
-    tested: dict[Sensors, float]
-    evaluations: int
-    quick_model: str
 
 
 def select_sensors(
@@ -59,95 +42,48 @@ def select_sensors(
     limits = set_limits(dataset, names, max_sensors, keep, costs)
     methods = methods_for(study, recipe)
     split = outer_split(study, recipe.seed)
-    parts = [(inner_split(study, split, rows, recipe.seed), test) for rows, test in split.pairs]
-    # One score is too quick to send to a worker, so the workers take whole searches.
-    searches = Parallel(search.workers, return_as="generator")(
-        delayed(_search)(problem, *part, limits, replace(search, workers=1), errors, recipe.seed)
-        for part in [*parts, (split, None)]
-    )
-    *in_folds, final = track(searches, "Searching sets of sensors", len(parts) + 1)
 
-    @cache
-    def trials_of(sensors: Sensors) -> Trials:
-        dropped = set(names) - {names[sensor] for sensor in sensors}
-        channels = tuple(
-            c for c in study.frontend.channels if c.role != "sensor" or c.sensor not in dropped
-        )
-        if study.frontend.timing.find_onset:  # The nose will have only these to find it with.
-            return Trials(study_dataset(dataset, channels))
-        return Trials(study.narrow(channels))
+    # A choice of size rests on searches one level down: the final choice on those in the outer
+    # folds, and each outer fold's choice on those in its inner folds.
+    outer = _parts(study, split, recipe.seed)
+    inner = [_parts(study, part, recipe.seed) for part, _ in outer]
+    parts = [(split, split.rows[:0]), *outer, *chain(*inner)]
+    found = iter(search_parts(problem, parts, limits, search, recipe.seed))
+    on_all, on_outer = next(found), [next(found) for _ in outer]
+    final = choose(on_all, on_outer, limits, errors)
+    in_folds = [
+        choose(on_fold, [next(found) for _ in below], limits, errors).sensors
+        for on_fold, below in zip(on_outer, inner, strict=True)
+    ]
 
+    trials_of = cache(lambda sensors: Trials(_with_only(study, sensors)))
     held_out = []
-    for (inner, test), found in zip(
-        track(parts, "Training on held-out folds"), in_folds, strict=True
+    for (part, test), sensors in zip(
+        track(outer, "Training on held-out folds"), in_folds, strict=True
     ):
-        trials = trials_of(found.chosen)
-        held_out.append((test, trials.judge(trials.best_nose(methods, inner)[0], test)))
-    trials = trials_of(final.chosen)
+        trials = trials_of(sensors)
+        held_out.append((test, trials.judge(trials.best_nose(methods, part)[0], test)))
+    trials = trials_of(final.sensors)
     nose, candidates = trials.best_nose(methods, split)
-    rows = [len(test) for _, test in parts]
-
-    def point(sensors: Sensors, score: Score, counterparts: list[Sensors]) -> SensorSet:
-        tested = [found.tested[s] for found, s in zip(in_folds, counterparts, strict=True)]
-        return SensorSet(
-            tuple(names[sensor] for sensor in sorted(sensors)),
-            score.mean,
-            score.error,
-            held_out=float(np.average(tested, weights=rows)),
-            cost=None if costs is None else limits.cost(sensors),
-            chosen=sensors == final.chosen,
-        )
-
-    def of_size(found: _Found, size: int) -> Sensors:
-        return next(sensors for sensors in found.by_size if len(sensors) == size)
-
-    def within(found: _Found, cost: float) -> Sensors:
-        return [sensors for sensors in found.by_cost if limits.cost(sensors) <= cost][-1]
-
     return Screening(
         conclude(trials.study, split, nose, candidates, held_out, recipe),
-        front=tuple(
-            point(sensors, score, [of_size(found, len(sensors)) for found in in_folds])
-            for sensors, score in final.by_size.items()
-        ),
-        cost_front=tuple(
-            point(sensors, score, [within(found, limits.cost(sensors)) for found in in_folds])
-            for sensors, score in final.by_cost.items()
-        ),
-        frequency={
-            name: sum(number in found.chosen for found in in_folds) / len(in_folds)
-            for number, name in enumerate(names)
-        },
-        evaluations=final.evaluations,
-        quick_model=final.quick_model,
+        final.front,
+        final.cost_front,
+        {name: sum(name in sensors for sensors in in_folds) / len(in_folds) for name in names},
+        on_all.evaluations,
+        on_all.quick_model,
     )
 
 
-def _search(
-    problem: Problem,
-    split: Split,
-    test: Ints | None,
-    limits: Limits,
-    search: Search,
-    errors: float,
-    seed: int,
-) -> _Found:
-    """Search on the folds of `split`; only then look at the `test` rows."""
-    # Sums come out alike in every worker only if each uses the same number of threads.
-    with threadpool_limits(1):
-        pairs = [pair for pair in split.pairs if len(pair[0])] or [(split.rows, split.rows)]
-        fronts = find_fronts(Folds(problem, pairs, seed), limits, search, seed)
-        by_size = fronts.by_size()
-        by_cost = [] if limits.costs is None else fronts.by_cost()
-        tested = {}
-        if test is not None:
-            model = type(fronts.model)(Folds(problem, [(split.rows, test)], seed, len(test)))
-            tested = {sensors: model.score(sensors).mean for sensors in by_size + by_cost}
-    return _Found(
-        {sensors: fronts.scores[sensors] for sensors in by_size},
-        {sensors: fronts.scores[sensors] for sensors in by_cost},
-        fronts.choose(errors),
-        tested,
-        len(fronts.scores),
-        fronts.model.name,
+def _parts(study: Study, split: Split, seed: int) -> list[Part]:
+    return [(inner_split(study, split, rows, seed), test) for rows, test in usable_pairs(split)]
+
+
+def _with_only(study: Study, sensors: Sequence[str]) -> Study:
+    """The study without its other gas sensors."""
+    channels = tuple(
+        c for c in study.frontend.channels if c.role != "sensor" or c.sensor in sensors
     )
+    if study.frontend.timing.find_onset:  # The nose will have only these to find the onset with.
+        return study_dataset(study.dataset, channels)
+    return study.narrow(channels)

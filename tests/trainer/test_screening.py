@@ -1,0 +1,229 @@
+from dataclasses import replace
+from functools import cache
+from itertools import combinations, pairwise
+
+import numpy as np
+import pytest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import Ridge
+from sklearn.metrics import r2_score
+from sklearn.preprocessing import scale
+
+from enose_trainer.errors import EnoseError
+from enose_trainer.evaluation import evaluate
+from enose_trainer.recipe import Recipe
+from enose_trainer.screening import select_sensors
+from enose_trainer.screening.choice import choose
+from enose_trainer.screening.folds import Folds, Problem, Score
+from enose_trainer.screening.fronts import SENSOR_SEARCH, Limits, find_fronts
+from enose_trainer.screening.quick_models import LEAST_SHRINKAGE, Linear
+from enose_trainer.screening.searches import Found
+from enose_trainer.training import fit
+from tests.noses import sniffs, table
+
+QUICK = Recipe("bp-no-hidden", "none", settings={"epochs": 30})
+ROWS = np.arange(600)
+HALVES = [(ROWS[:300], ROWS[300:]), (ROWS[300:], ROWS[:300])]
+
+
+def noise(sensors, rows=300, seed=0):
+    return np.random.default_rng(seed).normal(size=(rows, sensors))
+
+
+def simulated(levels, classes=None, amounts=None, days=3):
+    labels = None if classes is None else [f"odour {number}" for number in classes]
+    groups = [f"day{row * days // len(levels)}" for row in range(len(levels))] if days else None
+    return table(1000 * np.exp(0.1 * levels), labels, groups, amounts)
+
+
+def telling(sensors, informative, rows=300):
+    """Each informative sensor answers to one odour, and one more odour moves none."""
+    levels, classes = noise(sensors, rows), np.arange(rows) % (len(informative) + 1)
+    levels[:, informative] += 4 * np.eye(len(informative) + 1)[classes, :-1]
+    return levels, classes
+
+
+def only(dataset, sensors):
+    kept = [n for n, channel in enumerate(dataset.channels) if channel.sensor in sensors]
+    samples = [replace(sample, readings=sample.readings[:, kept]) for sample in dataset.samples]
+    return replace(dataset, channels=tuple(dataset.channels[n] for n in kept), samples=samples)
+
+
+@cache
+def six():
+    return simulated(*telling(6, [1, 4]))
+
+
+def test_four_informative_sensors_of_32_are_found():
+    screening = select_sensors(simulated(*telling(32, [3, 11, 19, 30])), QUICK)
+    assert screening.sensors == ("s4", "s12", "s20", "s31")
+    assert [len(point.sensors) for point in screening.front] == list(range(1, 33))
+    assert [point.sensors for point in screening.front if point.chosen] == [screening.sensors]
+    assert all(screening.frequency[sensor] == 1 for sensor in screening.sensors)
+    assert sum(screening.frequency.values()) < 6
+
+
+def test_shuffled_labels_flatter_the_search_but_not_the_reported_accuracy():
+    classes = np.arange(60) % 2
+    runs = [select_sensors(simulated(noise(24, 60, n), classes), QUICK, 3) for n in range(4)]
+    assert np.mean([run.front[-1].search_score for run in runs]) > 0.65
+    assert np.mean([run.front[-1].held_out for run in runs]) == pytest.approx(0.5, abs=0.08)
+    assert np.mean([run.training.held_out.accuracy for run in runs]) == pytest.approx(0.5, abs=0.08)
+
+
+def test_a_fold_s_own_labels_have_no_say_in_its_verdicts():
+    levels, classes = noise(8, 90), np.arange(90) % 2
+    levels += classes[:, None] * np.linspace(0, 1, 8)
+    flipped = np.where(np.arange(90) < 30, 1 - classes, classes)
+    first, second = (
+        select_sensors(simulated(levels, truth), QUICK).training.held_out.verdicts.probabilities
+        for truth in (classes, flipped)
+    )
+    assert first[:30].tolist() == second[:30].tolist()
+    assert first[30:].tolist() != second[30:].tolist()
+
+
+def test_two_sensors_that_tell_only_together_are_found():
+    levels = noise(8)
+    signs = np.sign(noise(2, seed=1))
+    levels[:, [2, 6]] += 3 * signs
+    screening = select_sensors(simulated(levels, signs.prod(axis=1)), Recipe("pnn", "none"), 4)
+    assert (screening.sensors, screening.quick_model) == (("s3", "s7"), "parzen")
+    assert screening.training.held_out.accuracy > 0.95
+
+
+def test_amounts_alone_are_screened_by_r2():
+    levels = noise(6)
+    amounts = 100 * np.exp(0.6 * levels[:, 0] - 0.6 * levels[:, 3] + 0.05 * noise(1, seed=1)[:, 0])
+    screening = select_sensors(simulated(levels, amounts=amounts))
+    assert screening.sensors == ("s1", "s4")
+    assert screening.front[1].held_out > 0.95
+    assert screening.training.held_out.amount_scores.r2 > 0.95
+
+
+def test_a_sensor_stays_or_goes_with_all_its_channels():
+    dataset = six()
+    paired = [replace(c, sensor="ABC"[n // 2]) for n, c in enumerate(dataset.channels)]
+    nose = select_sensors(replace(dataset, channels=tuple(paired)), QUICK).training.nose
+    assert [channel.name for channel in nose.frontend.channels] == ["s1", "s2", "s5", "s6"]
+
+
+@pytest.mark.parametrize("baseline_s", [5.0, "auto"])
+def test_the_nose_is_the_one_that_the_chosen_sensors_alone_would_give(baseline_s):
+    dataset = replace(sniffs(), baseline_s=baseline_s)
+    nose = select_sensors(dataset, QUICK, max_sensors=2).training.nose
+    smaller = only(dataset, nose.sensors)
+    ours, theirs = (
+        evaluate(n, smaller).verdicts.probabilities for n in (nose, fit(smaller, QUICK))
+    )
+    assert len(nose.sensors) <= 2
+    assert ours == pytest.approx(theirs, abs=1e-4)
+
+
+def test_kept_sensors_are_in_every_set_and_count_towards_the_limit():
+    screening = select_sensors(six(), QUICK, max_sensors=3, keep=["S1"])
+    assert screening.sensors == ("s1", "s2", "s5")
+    assert [(p.sensors[0], len(p.sensors)) for p in screening.front] == [
+        ("s1", n) for n in (1, 2, 3)
+    ]
+
+
+def test_costs_choose_the_cheap_one_of_two_sensors_that_tell_the_same():
+    levels, classes = telling(12, [1, 4])
+    levels[:, 9] = levels[:, 1] + 0.2 * noise(1, seed=1)[:, 0]
+    costs = {f"s{n}": 0.1 for n in range(1, 13)}
+    for cheap, dear in (("s10", "s2"), ("s2", "s10")):
+        screening = select_sensors(simulated(levels, classes), QUICK, 4, costs=costs | {dear: 0.8})
+        assert set(screening.sensors) == {cheap, "s5"}
+        assert [point.cost for point in screening.cost_front if point.chosen] == [0.2]
+        for cheaper, dearer in pairwise(screening.cost_front):
+            assert cheaper.cost < dearer.cost
+            assert cheaper.search_score < dearer.search_score
+
+
+def test_workers_do_not_change_the_screening():
+    dataset = simulated(*telling(14, [1, 4, 9], rows=120))
+    one, two = (select_sensors(dataset, replace(QUICK, search={"workers": n}), 4) for n in (1, 2))
+    assert (one.front, one.frequency, one.evaluations) == (
+        two.front,
+        two.frequency,
+        two.evaluations,
+    )
+
+
+@pytest.mark.parametrize("days", [0, 2, 4])
+def test_the_least_data_that_trains_can_be_screened(days):
+    levels = np.array([[0, 0, 1], [9, 0, 2], [0.1, 0, 2], [9.1, 0, 1]])
+    screening = select_sensors(simulated(levels, [0, 1, 0, 1], days=days), QUICK)
+    assert len(screening.front) == 3
+    assert np.isfinite([(p.held_out, p.error, p.search_score) for p in screening.front]).all()
+
+
+def test_the_linear_model_is_scikit_learn_s_discriminant():
+    levels, classes = telling(4, [0, 2], rows=600)
+    levels += 2 * noise(1, 600, seed=1)
+
+    class Shrunk:
+        def fit(self, x):
+            plain = np.cov(x.T, bias=True)
+            self.covariance_ = plain + LEAST_SHRINKAGE * np.diag(np.diag(plain))
+
+    x, (train, test) = levels[:, [0, 2, 3]], HALVES[0]
+    rival = LinearDiscriminantAnalysis("lsqr", covariance_estimator=Shrunk())
+    expected = rival.fit(x[train], classes[train]).score(x[test], classes[test])
+    folds = Folds(Problem(levels, np.arange(4), np.eye(3)[classes]), HALVES[:1], seed=0)
+    assert Linear(folds).score(frozenset({0, 2, 3})).mean == pytest.approx(expected)
+
+
+def test_the_linear_model_is_ridge_regression_for_amounts():
+    x = scale(noise(3, 600))
+    amounts = x @ [1.0, -2.0, 0.5] + noise(1, 600, seed=1)[:, 0]
+    expected = r2_score(amounts, Ridge(LEAST_SHRINKAGE * 600).fit(x, amounts).predict(x))
+    folds = Folds(Problem(x, np.arange(3), amounts[:, None]), [(ROWS, ROWS)], 0, most_rows=600)
+    assert Linear(folds).score(frozenset(range(3))).mean == pytest.approx(expected)
+
+
+def test_the_search_finds_a_trio_that_adding_one_sensor_at_a_time_misses():
+    # The fourth sensor is a noisy sum of the first three: the best alone, and idle beside them.
+    classes, levels = ROWS % 2, noise(20, 600)
+    levels[:, :3] += 1.5 * classes[:, None]
+    levels[:, 3] = levels[:, :3].sum(axis=1) + 1.5 * levels[:, 3]
+    folds = Folds(Problem(levels, np.arange(20), np.eye(2)[classes]), HALVES, seed=0)
+    limits = Limits(tuple(map(str, range(20))), frozenset(), tuple(range(20)), most=3)
+    fronts = find_fronts(folds, limits, SENSOR_SEARCH, seed=0)
+    _, pair, trio = fronts.by_size()
+    assert sum(len(sensors) == 3 for sensors in fronts.scores) <= 220
+    assert 3 in pair
+    assert trio == max(map(frozenset, combinations(range(20), 3)), key=fronts.fitness) == {0, 1, 2}
+
+
+@pytest.mark.parametrize(("errors", "size"), [(0, 3), (1, 2), (20, 1)])
+def test_the_choice_is_the_smallest_set_within_so_many_errors_of_the_best(errors, size):
+    def found(*means):
+        front = {frozenset(range(n)): Score(m, 0.02, 100, m) for n, m in enumerate(means, start=1)}
+        return Found(front, {}, front, 3, "linear")
+
+    # The second fold is far harder for every set, which must not widen the error.
+    folds = [found(0.80, 0.94, 0.95), found(0.50, 0.64, 0.65)]
+    limits = Limits(("a", "b", "c"), frozenset(), (0, 1, 2), most=3)
+    choice = choose(found(0.9, 0.95, 1.0), folds, limits, errors)
+    assert len(choice.sensors) == size
+    assert [point.held_out for point in choice.front] == [0.65, 0.79, 0.8]
+    assert choice.front[1].error == pytest.approx(0.02 / np.sqrt(2))
+
+
+@pytest.mark.parametrize(
+    ("asked", "message"),
+    [
+        ({"keep": ["s9"]}, "no sensor 's9'"),
+        ({"keep": ["s1", "s2"], "max_sensors": 1}, "--max-sensors 1 is too few"),
+        ({"keep": ["s1"], "recipe": Recipe(sensors=("s2", "s3"))}, "cannot keep 's1'"),
+        ({"costs": {"s1": 1.0}}, "no cost is given for s2, s3"),
+        ({"costs": {"s1": -1.0}}, "cost of 's1' is -1"),
+        ({"costs": {"s1": float("nan")}}, "cost of 's1' is nan"),
+        ({"recipe": Recipe(search={"selection": "lottery"})}, "'lottery'"),
+    ],
+)
+def test_a_bad_request_is_named(asked, message):
+    with pytest.raises(EnoseError, match=message):
+        select_sensors(six(), **asked)

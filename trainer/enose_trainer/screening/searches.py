@@ -1,0 +1,75 @@
+"""Running a search on each part of the data, and only then testing its fronts on other rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
+
+from enose_trainer.arrays import Ints
+from enose_trainer.genetic import Search
+from enose_trainer.progress import track
+from enose_trainer.screening.folds import Folds, Pairs, Problem, Score, Sensors
+from enose_trainer.screening.fronts import Limits, find_fronts
+from enose_trainer.splits import Split
+
+Part: TypeAlias = tuple[Split, Ints]
+"""The folds that guide a search, and the rows, if any, that test what it finds."""
+Front: TypeAlias = Mapping[Sensors, Score]
+
+
+@dataclass(frozen=True)
+class Found:
+    """One search's fronts with its own scores, and their sets' scores on the part's test rows."""
+
+    by_size: Front
+    by_cost: Front
+    tested: Front
+    evaluations: int
+    quick_model: str
+
+
+def usable_pairs(split: Split) -> Pairs:
+    """The folds that leave something to train on; a single row has to stand for both sides."""
+    return [pair for pair in split.pairs if len(pair[0])] or [(split.rows, split.rows)]
+
+
+def search_parts(
+    problem: Problem, parts: Sequence[Part], limits: Limits, search: Search, seed: int
+) -> list[Found]:
+    """What the search finds in each of `parts`. Parts with the same rows share one search."""
+    places: dict[bytes, list[int]] = {}
+    for place, (split, _) in enumerate(parts):
+        places.setdefault(split.rows.tobytes(), []).append(place)
+    # One score is too quick to send to a worker, so the workers take whole searches.
+    results = Parallel(search.workers, return_as="generator")(
+        delayed(_search)(
+            problem, [parts[p] for p in same], limits, replace(search, workers=1), seed
+        )
+        for same in places.values()
+    )
+    found: dict[int, Found] = {}
+    shown = track(results, "Searching sets of sensors", len(places))
+    for result, same in zip(shown, places.values(), strict=True):
+        found.update(zip(same, result, strict=True))
+    return [found[place] for place in range(len(parts))]
+
+
+def _search(
+    problem: Problem, parts: Sequence[Part], limits: Limits, search: Search, seed: int
+) -> list[Found]:
+    split = parts[0][0]
+    # One thread in every worker, because the order of a sum depends on the threads.
+    with threadpool_limits(1):
+        fronts = find_fronts(Folds(problem, usable_pairs(split), seed), limits, search, seed)
+        by_size = {sensors: fronts.scores[sensors] for sensors in fronts.by_size()}
+        by_cost = {s: fronts.scores[s] for s in fronts.by_cost()} if limits.costs else {}
+        found = []
+        for _, test in parts:
+            tested = {}
+            if len(test):
+                model = type(fronts.model)(Folds(problem, [(split.rows, test)], seed, len(test)))
+                tested = {sensors: model.score(sensors) for sensors in by_size | by_cost}
+            found.append(Found(by_size, by_cost, tested, len(fronts.scores), fronts.model.name))
+    return found
