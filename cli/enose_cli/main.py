@@ -35,10 +35,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for name in COMMANDS:
-    try:
-        app.command(name)(import_module(f"enose_cli.{name}").command)
-    except ModuleNotFoundError:
-        continue
+    app.command(name)(import_module(f"enose_cli.{name}").command)
 
 
 class _Once(logging.Filter):

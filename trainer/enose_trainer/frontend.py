@@ -77,7 +77,7 @@ class FrontEnd:
     def relative(self) -> Bools:
         """Which channels have their baseline subtracted."""
         sensors = np.array([channel.role == "sensor" for channel in self.channels])
-        return sensors & (self.timing.baseline_readings > 0)
+        return np.logical_and(sensors, self.timing.baseline_readings > 0)
 
     def transform(self, readings: Floats) -> Floats:
         """Transform readings [..., channels]."""

@@ -62,7 +62,8 @@ def discriminant(
 def _total_covariance(statistics: ClassStatistics) -> Floats:
     shares = statistics.counts / statistics.counts.sum()
     offsets = statistics.means - shares @ statistics.means
-    return statistics.covariance + (offsets.T * shares) @ offsets
+    total: Floats = statistics.covariance + (offsets.T * shares) @ offsets
+    return total
 
 
 def _principal(covariance: Floats) -> tuple[Floats, Floats]:

@@ -19,7 +19,7 @@ class RecipeKeys(Keys):
     sensors: tuple[str, ...] | None = None
     max_bytes: PositiveInt | None = None
     compensate: bool = False
-    seed: NonNegativeInt = Field(0, lt=2**31)
+    seed: NonNegativeInt = Field(default=0, lt=2**31)
     settings: dict[str, Any] = Field(default_factory=dict)
     search: dict[str, Any] = Field(default_factory=dict)
 
