@@ -25,7 +25,8 @@ ONE = 2**15
 
 def multiply(value: Ints, multiplier: Ints) -> Ints:
     """`value * multiplier >> 15` for `|value| <= SMALL` and `0 <= multiplier <= ONE`."""
-    return (value >> 15) * multiplier + ((value & (ONE - 1)) * multiplier >> 15)
+    product: Ints = (value >> 15) * multiplier + ((value & (ONE - 1)) * multiplier >> 15)
+    return product
 
 
 def sum_of_squares(values: Ints, shift: int) -> Ints:
@@ -61,4 +62,5 @@ class Curve:
         index = along >> self.shift
         fraction = (along & ((1 << self.shift) - 1)) << (29 - self.shift) >> 14
         rise = np.diff(self.values, append=self.values[-1])
-        return self.values[index] + multiply(rise[index], fraction)
+        result: Ints = self.values[index] + multiply(rise[index], fraction)
+        return result

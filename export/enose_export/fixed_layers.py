@@ -169,7 +169,8 @@ class UnitLength:
         raised = x << np.array([[15 - int(peak).bit_length()] for peak in np.abs(x).max(axis=1)])
         totals = sum_of_squares(raised, 2 * self.shift)
         roots = np.array([[max(math.isqrt(total), 1)] for total in totals])
-        return np.clip(raised * self.limit // roots >> self.shift, -self.limit, self.limit)
+        scaled: Ints = raised * self.limit // roots >> self.shift
+        return np.clip(scaled, -self.limit, self.limit)
 
 
 @dataclass(frozen=True, eq=False)

@@ -122,7 +122,7 @@ class FixedModel:
             probabilities=outputs.probabilities / ONE,
             novelty=outputs.distances.min(axis=1) / self.threshold,
             drifted=outputs.drifted >= 0,
-            amount=outputs.amount * self.amount_scale if self.has_amount else None,
+            amount=outputs.amount * np.float64(self.amount_scale) if self.has_amount else None,
             outside_range=outputs.outside_range > 0 if self.has_amount else None,
         )
 

@@ -22,7 +22,7 @@ _CMP_R1_R12 = const(0x4561)
 
 
 @micropython.viper
-def run(calls: object):
+def run(calls):
     for function, layer, source, target, extra in calls:
         function(layer, source, target, extra)
 

@@ -14,7 +14,7 @@ _NARROW = const(0x7FFF)
 
 
 @micropython.viper
-def run(calls: object):
+def run(calls):
     for function, layer, source, target, extra in calls:
         function(layer, source, target, extra)
 
