@@ -75,6 +75,14 @@ def test_scale_and_origin_of_the_inputs_do_not_matter(name):
 
 
 @pytest.mark.parametrize("name", MAIN)
+def test_scale_and_origin_of_the_amounts_do_not_matter(name):
+    x, y = curve()
+    plain = make_regressor(name).fit(x, y).predict(x)
+    moved = make_regressor(name).fit(x, 1000 * y + 50).predict(x)
+    np.testing.assert_allclose(moved, 1000 * plain + 50, atol=1)
+
+
+@pytest.mark.parametrize("name", MAIN)
 def test_a_far_class_does_not_blur_the_others(name):
     def with_clean_air(x, y):
         return x + 100 * (y == 0)[:, None], y

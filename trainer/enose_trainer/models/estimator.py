@@ -17,7 +17,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from enose_trainer.arrays import Floats
-from enose_trainer.layers import Layer, run_layers
+from enose_trainer.layers import Dense, Layer, run_layers
+from enose_trainer.models.scales import radius
 from enose_trainer.models.settings import COUNT, NATURAL, Allowed, check_settings, one_of
 
 # Bounds the memory of a prediction when a PNN keeps thousands of patterns.
@@ -49,7 +50,7 @@ class Estimator(BaseEstimator):
         check_settings(self.get_params(), self.allowed | SHARED)
 
     def _learn(self, x: Floats, targets: Floats, rng: Generator) -> list[Layer]:
-        """Layers for `x` [samples, inputs] and `targets`: one-hot classes, or a column."""
+        """Layers for `x` [samples, inputs] and `targets`: one-hot classes, or standard scores."""
         raise NotImplementedError
 
     def _fit(self, x: Floats, targets: Floats) -> Self:
@@ -92,12 +93,17 @@ class Classifier(ClassifierMixin, Estimator):
 
 
 class Regressor(RegressorMixin, Estimator):
-    """An estimator whose last layer gives one value."""
+    """An estimator whose last layer is dense, and gives one value."""
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn the values `y` [samples], which should be standardised, of `X`."""
+        """Learn the values `y` [samples] of `X` [samples, inputs]."""
         x, values = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
-        return self._fit(x, values.astype(np.float64)[:, None])
+        targets = values.astype(np.float64)[:, None]
+        mean, scale = targets.mean(), radius(targets)
+        last = self._fit(x, (targets - mean) / scale).layers_.pop()
+        assert isinstance(last, Dense)
+        self.layers_.append(Dense(last.source, last.weights * scale, last.bias * scale + mean))
+        return self
 
     def predict(self, X: ArrayLike) -> Floats:
         """The estimates, [samples]."""
