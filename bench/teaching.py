@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-import enose
 from bench.figures import figure
 from bench.subsets import drift_batches, few_per_label, subset
 from enose_deploy.emulators.unix import run_script
+from enose_deploy.install import RUNTIME
 from enose_deploy.replay import pack
 from enose_export.fixed_model import FixedModel
 from enose_export.quantiser import quantise
@@ -80,7 +80,7 @@ def teach_and_judge(
         (folder / "rows.bin").write_bytes(pack(model.to_integers(rows)))
         labels = json.dumps([sample.label for sample in lessons.samples])
         (folder / "lessons.json").write_text(labels, encoding="utf-8")
-        printed = run_script(SCRIPT, path=[Path(enose.__file__).parents[1]], cwd=folder)
+        printed = run_script(SCRIPT, path=[RUNTIME.parent], cwd=folder)
     verdicts = [json.loads(line) for line in printed.splitlines()]
     return np.array([v["label"] for v in verdicts]), np.array([v["unknown"] for v in verdicts])
 

@@ -1,5 +1,7 @@
 """`enose monitor`"""
 
+import logging
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -32,15 +34,13 @@ def command(
     from enose_deploy.monitor import describe_verdict, monitor
     from enose_trainer.safe_text import printable
 
-    console = Console(stderr=True)
-    live = Live(console=console, transient=True, redirect_stdout=False)
+    live = Live(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty())
 
     def show(instrument: "Instrument", event: "Event") -> None:
         status = instrument.status
         if event["event"] == "verdict":
             words = describe_verdict(event, status.amount_unit)
-            live.update(Text(), refresh=True)
-            typer.echo(f"{event['reading'] / status.rate_hz:8.1f} s  {printable(words)}")
+            print(f"{event['reading'] / status.rate_hz:8.1f} s  {printable(words)}", flush=True)
         elif event["event"] == "reading":
             lines = [
                 f"{name:<12} {'fault' if value is None else f'{value:,f} {unit}':>18}"
@@ -49,6 +49,8 @@ def command(
             live.update(Text("\n".join(map(printable, [instrument.state, *lines]))))
 
     with live:
+        # Only what goes through the display's own stream is printed above it, not over it.
+        logging.basicConfig(format="%(message)s", stream=sys.stderr, force=True)
         verdicts = monitor(
             port,
             count=count,

@@ -100,7 +100,7 @@ class Session:
             self.hand.present(instrument, odour, strength, title)
             while instrument.state in ("ready", "sniffing"):
                 event = self.listen()
-                if event.get("event") == "refused" and "not ready" not in event["text"]:
+                if event.get("event") == "refused":
                     raise instrument.refusal(event)
                 if event.get("event") == until:
                     return event

@@ -141,7 +141,7 @@ class App:
         if self.loop.start():
             self._take_lesson()
         else:
-            self.emit("refused", text="the board is not ready: its state is " + self.loop.state)
+            self.notice("not_ready", "no sniff can start in the state " + self.loop.state)
 
     def enter(self, state: str) -> None:
         if self._pump:

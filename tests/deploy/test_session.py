@@ -17,6 +17,7 @@ from enose_deploy.link import LinkLost, connect
 from enose_deploy.monitor import monitor
 from enose_deploy.record import plan_sniffs, record
 from enose_deploy.rig import board_config, load_rig, rig_text
+from enose_deploy.session import flashed_session
 from enose_deploy.teach import copy_taught, forget, list_taught, teach
 from enose_deploy.virtual.hardware import HARDWARE
 from enose_export.bundle import export_bundle, load_bundle
@@ -131,13 +132,13 @@ def test_sessions_add_up_to_a_data_set_and_labels_stay_text(tmp_path):
 @pytest.mark.parametrize("preset", ["bme688", "grove"])
 def test_other_rigs_record_on_the_virtual_board(tmp_path, preset):
     rig = make_rig(tmp_path, preset)
-    record(rig, tmp_path / "sniffs", ["gin"], rounds=1, port="virtual")
+    record(rig, tmp_path / "sniffs", ["air", "gin"], rounds=1, port="virtual")
     data = read_data(tmp_path / "sniffs")
     described = [[(c.name, c.role, c.unit) for c in x.channels] for x in (data, rig)]
     assert described[0] == described[1]
     assert set(data.sensors) == {c.sensor for c in rig.channels if c.role == "sensor"}
-    first, *_, last = data.samples[0].readings
-    assert np.abs(last / first - 1).max() > 0.3
+    last = {sample.label: sample.readings[-1] for sample in data.samples}
+    assert np.abs(last["gin"] / last["air"] - 1).max() > 0.3
 
 
 @pytest.mark.parametrize("mishap", ["cable", "ctrl-c"])
@@ -217,6 +218,15 @@ def test_monitor_and_teach_join_a_running_board_and_leave_it_running(tmp_path, c
         (verdict,) = monitor(port, count=1, on_event=on_event, enter=enter)
     assert verdict["label"] == "still air"
     assert numbers[0] >= 50
+
+
+def test_an_overlong_line_is_dropped_and_a_crash_on_the_board_is_reported(tmp_path):
+    put_on_board(tmp_path, sniff_nose(), make_rig(tmp_path))
+    with flashed_session("virtual") as session:
+        session.instrument.board.write_line("forget " + "x" * 1000)
+        assert session.instrument.ask("status", "status")["labels"] == list(sniff_nose().labels)
+        with pytest.raises(EnoseError, match="stopped with IndexError"):
+            session.instrument.ask("level", "status", "99 0")
 
 
 def test_nothing_is_overwritten_and_a_real_board_takes_no_odours(tmp_path):

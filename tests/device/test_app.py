@@ -71,7 +71,7 @@ def test_an_unplugged_sensor_is_a_fault_until_it_is_back(tmp_path):
     )
     assert pick(events, "fault", "channel", "cause") == [("s3", "no signal")]
     assert pick(events, "status", "state", "faults")[-1] == ("fault", {"s3": "no signal"})
-    assert pick(events, "refused", "text") == ["the board is not ready: its state is fault"]
+    assert pick(events, "notice", "text") == ["no sniff can start in the state fault"]
     assert pick(events, "restored", "channel") == ["s3"]
     assert pick(events, "verdict", "label") == ["gin"]
     assert [None] in [values[2:3] for values in pick(events, "reading", "values")]
@@ -122,7 +122,7 @@ def test_an_odour_at_power_up_is_noticed_and_its_end_is_no_known_odour(tmp_path)
         tmp_path,
         """
         yield from air(40, SNIFFS["rum"][35])
-        yield from air(160)
+        yield from air(260)
         yield from sniff("gin")
         """,
     )

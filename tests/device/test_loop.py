@@ -11,7 +11,7 @@ AIR, ODOUR = 10_000, 4_000
 CYCLE = ["baseline", "ready", "sniffing", "recovering", "baseline", "ready"]
 
 
-def play(*script, baseline=5, needed=(0,), other=None, **sniff):
+def play(*script, baseline=5, length=10, needed=(0,), other=None, **sniff):
     """Each step is a value of channel 0, None for its fault, or the name of a method to call.
 
     Channel 1 has the values of `other`, and channel 2 counts the readings.
@@ -39,7 +39,7 @@ def play(*script, baseline=5, needed=(0,), other=None, **sniff):
                 seen["windows"].append(self.window)
                 seen["firsts"].append(loop.first)
             def notice(self, name, text): seen["notices"].append(name)
-        loop = SniffLoop({config}, {baseline}, {baseline + 10}, {list(needed)}, Listener())
+        loop = SniffLoop({config}, {baseline}, {baseline + length}, {list(needed)}, Listener())
         other, number = {other}, -1
         for step in {steps}:
             if isinstance(step, str):
@@ -64,6 +64,11 @@ def test_a_window_is_the_clean_air_before_the_onset_and_then_the_sniff():
     assert seen.states == CYCLE
     assert seen.at[0] == 7
     assert seen.windows == [span(24, 39)]
+
+
+def test_a_sniff_may_be_over_by_the_time_that_its_onset_is_known():
+    seen = play([AIR] * 30, [ODOUR] * 15, length=2)
+    assert seen.windows == [span(24, 31)]
 
 
 def test_the_baseline_follows_slow_drift():
