@@ -1,6 +1,7 @@
 """BP, RBF and PNN against their definitions, on the drift data, and BP against scikit-learn."""
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -29,6 +30,7 @@ from enose_trainer.recipe import Recipe
 from enose_trainer.training import fit
 
 PNN_BYTES = 20_000
+SEEDS = 3
 PROJECTIONS = ("lda", "whiten", "none")
 SMOOTH: tuple[Unit, ...] = ("tanh", "logistic", "relu", "linear")
 
@@ -62,7 +64,9 @@ def definitions() -> None:
     figure("PNN posteriors against a direct Parzen sum", gaps.max(), "{:.0e}", at_most=1e-9)
 
     units = responses(x, x, np.full((60, 1), 0.3))
-    same = np.equal(*(f(units, targets, 20) for f in (forward_selection, brute_force_selection)))
+    same = np.equal(
+        forward_selection(units, targets, 20), brute_force_selection(units, targets, 20)
+    )
     figure("OLS centres that brute-force selection picks too, in order", same.mean(), at_least=1)
 
 
@@ -83,27 +87,29 @@ def random_rows(training: Dataset, test: Dataset) -> Nose:
 
 
 def against_scikit_learn(nose: Nose, training: Dataset, test: Dataset) -> None:
-    """Both with their defaults, on one thread, on the features of `nose`; means of three seeds."""
+    """On one thread and the features of `nose`; each figure is a mean over `SEEDS` fits."""
     frontend = nose.frontend
     learned, held_out = (
         (frontend.features(frontend.levels(readings)), classes)
         for readings, classes in (_arrays(nose, training), _arrays(nose, test))
     )
 
-    def measure(model: Any) -> tuple[float, float]:
+    def measure(make: Callable[..., Any]) -> tuple[float, float]:
         started = time.process_time()
-        model.fit(*learned)
-        return time.process_time() - started, model.score(*held_out)
+        with threadpool_limits(1):
+            models = [make(random_state=seed).fit(*learned) for seed in range(SEEDS)]
+        seconds = (time.process_time() - started) / SEEDS
+        return float(np.mean([model.score(*held_out) for model in models])), seconds
 
-    with threadpool_limits(1):
-        (mlp_seconds, mlp_accuracy), (seconds, accuracy) = (
-            np.mean([measure(kind(random_state=seed)) for seed in range(3)], axis=0)
-            for kind in (MLPClassifier, BPClassifier)
-        )
-    figure("scikit-learn's MLP, accuracy on the same split", mlp_accuracy, "{:.2%}")
-    figure("BP, accuracy", accuracy, "{:.2%}", at_least=mlp_accuracy)
-    figure("scikit-learn's MLP, CPU seconds to fit", mlp_seconds, "{:.2f}")
-    figure("BP, CPU seconds to fit", seconds, "{:.2f}", at_most=mlp_seconds)
+    mlp_accuracy, mlp_seconds = measure(MLPClassifier)
+    figure("scikit-learn's MLP (100 ReLU units), on the same split", mlp_accuracy, "{:.2%}")
+    figure("its CPU seconds to fit", mlp_seconds, "{:.2f}")
+    accuracy, seconds = measure(partial(BPClassifier, hidden=100, activation="relu"))
+    figure("BP with the same units", accuracy, "{:.2%}", at_least=mlp_accuracy)
+    figure("its CPU seconds to fit", seconds, "{:.2f}", at_most=mlp_seconds)
+    accuracy, seconds = measure(BPClassifier)
+    figure("BP with its default 32 tanh units", accuracy, "{:.2%}")
+    figure("its CPU seconds to fit", seconds, "{:.2f}")
 
 
 def _best(training: Dataset, recipes: list[Recipe]) -> Recipe:
