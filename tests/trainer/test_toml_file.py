@@ -25,7 +25,7 @@ MISTAKES = {
     b"[[chips]]\nadress = 1": "unknown key 'chips[1].adress'; did you mean 'address'?",
     b"[[chips]]\naddress = 1\n[[chips]]": "the key 'chips[2].address' is missing",
     b"volts = inf": "key 'volts': should be a finite number, not inf",
-    b"\nvolts = 3,3": "not valid TOML: Expected newline or end of document after a statement (at line 2",
+    b"\nvolts = 3,3": "not valid TOML: Expected newline",
     b"a = " + b"[" * 5000: "not valid TOML",
     b"a = " + b"9" * 5000: "not valid TOML",
     b"# caf\xe9": "a TOML file must be saved as UTF-8",

@@ -1,7 +1,6 @@
 import csv
 import io
 import json
-import os
 from contextlib import suppress
 
 import numpy as np
@@ -16,7 +15,7 @@ from enose_trainer.health import health_warnings
 from enose_trainer.safe_text import checked_name, spreadsheet_cell
 
 pytestmark = pytest.mark.filterwarnings("error")
-EXAMPLES = settings(max_examples=int(os.environ.get("N", 150)))
+EXAMPLES = settings(max_examples=150)
 
 
 @pytest.fixture(scope="module")

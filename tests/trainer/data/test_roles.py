@@ -46,6 +46,11 @@ def test_time_in_any_form_gives_seconds(write, form):
     assert dataset.samples[0].time_s == pytest.approx(2 * STEPS, abs=1e-3)
 
 
+def test_an_uneven_clock_is_known_by_its_name_and_its_rise(write):
+    text = table(rise_time=GAS, sample_time=np.cumsum(STEPS % 4 + 0.5))
+    assert read_data(write("gin.csv", text)).sensors == ("rise_time",)
+
+
 def test_the_card_settles_the_time_unit(write):
     write("dataset.toml", 'time_unit = "min"')
     assert read_data(write("gin.csv", table(time=STEPS / 6, gas=GAS))).rate_hz == 0.1
@@ -137,8 +142,9 @@ def test_a_log_is_cut_wherever_label_amount_or_group_changes(write):
     assert np.concatenate([s.readings[:, 0] for s in samples]).tolist() == GAS.tolist()
 
 
-def test_a_dated_table_is_still_a_table(write):
-    text = table(date=moments("%Y-%m-%d %H:%M", 3600), label=["gin", "rum"] * 20, gas=GAS)
+@pytest.mark.parametrize(("step_s", "labels"), [(60, ["gin", "rum"] * 20), (3600, LABELS)])
+def test_a_dated_table_is_still_a_table(write, step_s, labels):
+    text = table(date=moments("%Y-%m-%d %H:%M", step_s), label=labels, gas=GAS)
     dataset = read_data(write("a.csv", text))
     assert (dataset.shape, dataset.sensors, len(dataset.samples)) == ("table", ("gas",), ROWS)
 

@@ -46,6 +46,9 @@ TWINS = {
     "space after commas": (CLEAN.replace(",", ", "), {}),
     "quotes": (re.sub(r"[^,\n]+", r'"\g<0>"', CLEAN), {}),
     "delimiter ends lines": (CLEAN.replace("\n", ",\n"), {}),
+    "delimiter ends all but the header": (f"{HEADER}\n" + BODY.replace("\n", ",\n"), {}),
+    "comment sign and spaces": ("# " + CLEAN.replace(",", " "), {}),
+    "old line above the header": (f"9.5,rum,1,2\n{CLEAN}", {TITLE: 1}),
     "decimal commas": (EUROPEAN, {}),
     "decimal commas and spaces": (EUROPEAN.replace(";", " "), {}),
     "thousands points": (re.sub(r"\b1(\d{3})", r"1.\1", EUROPEAN), {}),
@@ -116,6 +119,16 @@ def test_names_may_be_numbers(write, header):
     assert (dataset.sensors, dataset.labels) == (tuple(header.split(",")[1:]), ("gin", "rum"))
 
 
+def test_names_with_spaces_between_spaces(write):
+    dataset = read_data(write("gin.txt", "Time (s)  MQ 3 MQ 4\n0 5 6\n2 7 8\n"))
+    assert (dataset.sensors, dataset.rate_hz) == (("MQ 3", "MQ 4"), 0.5)
+
+
+def test_a_boot_message_is_no_header(write):
+    dataset = read_data(write("gin.txt", "load:0x3fff0018,len:4\n5.5,6\n7.5,8\n"))
+    assert (dataset.sensors, dataset.skipped) == (("s1", "s2"), {TITLE: 1})
+
+
 def test_a_number_that_lost_its_start_is_no_reading(write):
     path = write("dump.txt", "== log ==\n9 0.05\n" + "0.29 0.05\n0.31 0.04\n" * 4)
     dataset = read_data(path)
@@ -156,6 +169,8 @@ BAD = {
     "label,a,b\ngin,1,2\ngin,ERR,ERR\nrum,2,3\n": "line 3, column 'a': 'ERR'",
     "oops,2,3\n4,5,6\n7,8,9\n": "line 1, column 's1': 'oops'",
     "label,a,b\ngin,1,3.1 V\nrum,2,3.3 V\n": "line 2, column 'b': '3.1 V' is not a number",
+    "label,a,b\n" + "gin,1,2\n" * 3 + "gin,1,ERR\n" * 20: "line 5, column 'b': 'ERR'",
+    "mq3\n3,75\n3,5\n": "line 2: '3,75' may be one number or two",
     "time,a\n0,1,2\n1,3,4\n": "line 1: the header has 2 names, and the lines below have 3",
 }
 

@@ -42,7 +42,7 @@ class HeaterProfile(Part):
 
 
 class SensorConfiguration(Part):
-    sensor_index: int
+    sensor_index: int = Field(ge=0, le=255)
     heater_profile: str | None = None
 
 

@@ -35,7 +35,7 @@ def kind_by_values(
             return "time"
         # Numbers that cannot be read, such as `3.2 V`, must be refused rather than left out.
         words = sum(not _NEARLY_NUMBER.fullmatch(text) for text in probes(filled))
-        return "text" if words > 0.8 * len(probes(filled)) and len(filled) > 2 * numbers else None
+        return "text" if words > 0.8 * len(probes(filled)) and len(filled) > 20 * numbers else None
     series = [column.numbers for column in columns if len(column.numbers) > 1]
     if sum(map(len, series)) < FEWEST_ROWS:
         return None

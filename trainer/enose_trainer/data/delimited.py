@@ -31,6 +31,9 @@ def read_delimited(file: str, lines: list[str], card: Card, notes: Notes) -> Gri
     probed_cells = [_cells(file, line, delimiter) for line in probed]
     head = find_head(file, _rows(file, lines, 1, delimiter), probed_cells, card, notes)
 
+    if delimiter == "," and not card.delimiter and not card.columns:
+        _refuse_lone_decimals(file, lines, probed, head)
+
     end = len(lines) - (lines[-1] == "")
     blank = {i for i, line in enumerate(lines[:end], 1) if not line.strip(f' \t"{delimiter}')}
     notes.skip("blank", len(blank))
@@ -56,6 +59,20 @@ def _delimiter(file: str, lines: Sequence[str]) -> str:
     if len(present) <= 1:
         return present[0] if present else next((d for d in DELIMITERS if d in "".join(lines)), ",")
     return max(present, key=score)
+
+
+def _refuse_lone_decimals(file: str, lines: list[str], probed: Sequence[str], head: Head) -> None:
+    """Lines like `3,75` below a single name may be one column or two."""
+    name = lines[head.start - 2].split() if head.start > 1 and not head.header else []
+    if (
+        head.width == 2
+        and len(name) == 1
+        and all(re.fullmatch(r"-?\d+(,\d+)?", line) for line in probed[1:])
+    ):
+        raise EnoseError(
+            f"{file}, line {head.start}: {lines[head.start - 1]!r} may be one number or two; "
+            'in a card, set delimiter = ";" for one or delimiter = "," for two'
+        )
 
 
 def _semicolons_decimal(lines: Sequence[str]) -> str:

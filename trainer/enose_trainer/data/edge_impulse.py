@@ -16,7 +16,7 @@ class Axis(BaseModel):
 
 
 class Payload(BaseModel):
-    interval_ms: float = Field(gt=0, allow_inf_nan=False)
+    interval_ms: float = Field(gt=0, le=1e9)
     sensors: list[Axis] = Field(min_length=1)
     values: list[list[float | None] | float] = Field(min_length=1)
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain, pairwise
 from typing import NamedTuple, TypeVar
 
 from enose_trainer.data.card import Card
@@ -16,13 +17,23 @@ from enose_trainer.safe_text import from_spreadsheet_cell
 
 PROBES = 24
 MOST_COLUMNS = 2 * MAX_CHANNELS
+TITLE = "title or banner"
 TORN = "torn first or last line"
+_NO_NAME = re.compile(r":0x|\.\.\.|^[=*~-]{2}")  # boot messages and banners
 Item = TypeVar("Item")
 
 
 class Row(NamedTuple):
     line: int
     cells: list[str]
+
+
+class Usual(NamedTuple):
+    """The width of a line of readings, its numeric columns, and some such lines."""
+
+    width: int
+    numeric: tuple[int, ...]
+    typical: list[list[str]]
 
 
 @dataclass(frozen=True)
@@ -45,33 +56,14 @@ def find_head(
     file: str, rows: Iterable[Row], probed: Iterable[list[str]], card: Card, notes: Notes
 ) -> Head:
     """Read `rows` up to the first line of readings. `probed` are rows from all along the file."""
-    width, numeric, typical = _shape(file, probed)
-    above: list[Row] = []
-    for first in rows:
-        if not any(first.cells):
-            continue
-        cells = fitted(first.cells, width)
-        values = [cells[i] for i in numeric] if cells else []
-        filled = [cell for cell in values if not is_missing(cell)]
-        if filled and all(map(is_number, filled)) and not _is_title(first.cells, typical):
-            break
-        above.append(first)
-    else:
-        raise NoReadingsError(f"{file}: found no line of readings")
-
-    headers = [row for row in above if _is_header(row.cells, width, numeric)]
-    headers = headers or [r for r in (*above, first) if _is_numbered_header(r.cells, typical)][:1]
+    usual = _survey(file, probed)
+    above, first = _split_at_readings(file, rows, usual)
+    headers = [Row(line, names) for line, cells in above if (names := _as_names(cells, usual))]
+    headers = headers or [row for row in (*above, first) if _is_numbered(row.cells, usual)][:1]
     if not headers:
-        _check_no_header(file, above, width, card)
-        damaged = [row for row in above if _is_damaged(row.cells, width, numeric)]
-        start = (damaged or [first])[0].line
-        if not damaged and _lost_its_start(first, typical, after_banner=bool(above)):
-            notes.skip(TORN)
-            start += 1
-        for row in above:
-            if row.line < start:
-                notes.skip(TORN if all(map(is_number, row.cells[1:] or "?")) else "title or banner")
-        return Head(width, numeric, start, None, None)
+        if above and not card.columns:
+            _refuse_misfit_header(file, above[-1], usual.width)
+        return Head(usual.width, usual.numeric, _bare_start(above, first, usual, notes), None, None)
 
     # The last row of text is the header, unless it holds units or is a line of failed readings.
     worded = [row for row in headers if not _is_units(row.cells)] or headers[:1]
@@ -79,11 +71,11 @@ def find_head(
     header = max(close, key=lambda row: any(map(kind_of, row.cells)))
     below = [row for row in above if row.line > header.line]
     units = below[0] if below and _is_units(below[0].cells) else None
-    notes.skip("title or banner", sum(row.line < header.line for row in above))
-    names = [from_spreadsheet_cell(cell) for cell in header.cells[:width]]
+    notes.skip(TITLE, sum(row.line < header.line for row in above))
+    names = [from_spreadsheet_cell(cell) for cell in header.cells]
     names[0] = _first_name(names[0], notes)
     unit_names = [cell.strip("()[] ") for cell in units.cells] if units else None
-    return Head(width, numeric, (units or header).line + 1, names, unit_names)
+    return Head(usual.width, usual.numeric, (units or header).line + 1, names, unit_names)
 
 
 def fitted(cells: list[str], width: int) -> list[str] | None:
@@ -91,8 +83,7 @@ def fitted(cells: list[str], width: int) -> list[str] | None:
     return cells[:width] if len(cells) >= width and not any(cells[width:]) else None
 
 
-def _shape(file: str, probed: Iterable[list[str]]) -> tuple[int, tuple[int, ...], list[list[str]]]:
-    """The width of a line of readings, its numeric columns, and some such lines."""
+def _survey(file: str, probed: Iterable[list[str]]) -> Usual:
     marked = [(cells, [i for i, c in enumerate(cells) if is_number(c)]) for cells in probed]
     weights: Counter[int] = Counter()
     for cells, numbers in marked:
@@ -106,28 +97,51 @@ def _shape(file: str, probed: Iterable[list[str]]) -> tuple[int, tuple[int, ...]
     typical = [(c, numbers) for c, numbers in marked if len(c) == width and 2 * len(numbers) > most]
     counts = Counter(i for _, numbers in typical for i in numbers)
     numeric = tuple(sorted(i for i, count in counts.items() if 2 * count >= len(typical)))
-    return width, numeric or tuple(sorted(counts)), [cells for cells, _ in typical]
+    return Usual(width, numeric or tuple(sorted(counts)), [cells for cells, _ in typical])
 
 
-def _is_title(cells: list[str], typical: list[list[str]]) -> bool:
-    """Whether this is like `Points,1327,,,,`, padded by a spreadsheet."""
-    filled = [cell for cell in cells if cell]
-    fullest = max(sum(map(bool, row)) for row in typical)
-    return len(filled) <= 2 < fullest and not is_number(filled[0])
+def _split_at_readings(file: str, rows: Iterable[Row], usual: Usual) -> tuple[list[Row], Row]:
+    """The rows above the first sound line of readings, and that line."""
+    above: list[Row] = []
+    fullest = max(sum(map(bool, cells)) for cells in usual.typical)
+    for row, following in pairwise(chain((r for r in rows if any(r.cells)), [Row(0, [])])):
+        cells = fitted(row.cells, usual.width)
+        values = [cells[i] for i in usual.numeric if not is_missing(cells[i])] if cells else []
+        if values and all(map(is_number, values)):
+            filled = [cell for cell in row.cells if cell]
+            is_padded_title = len(filled) <= 2 < fullest and not is_number(filled[0])
+            is_left_over = any(map(kind_of, _as_names(following.cells, usual) or ()))
+            if not is_padded_title and not (is_left_over and not _has_names(above, usual)):
+                return above, row
+        above.append(row)
+    raise NoReadingsError(f"{file}: found no line of readings")
 
 
-def _is_header(cells: list[str], width: int, numeric: tuple[int, ...]) -> bool:
-    if not fitted(cells, width):
-        return False
-    named = [cells[i] for i in numeric if not is_missing(cells[i])]
-    is_text = not any(map(is_number, named)) and any(c.isalpha() for c in "".join(named))
-    return is_text and 2 * len(named) >= len(numeric) and (len(named) > 1 or len(numeric) <= 2)
+def _has_names(rows: list[Row], usual: Usual) -> bool:
+    return any(_as_names(row.cells, usual) for row in rows[-3:])
 
 
-def _is_numbered_header(cells: list[str], typical: list[list[str]]) -> bool:
+def _as_names(cells: list[str], usual: Usual) -> list[str] | None:
+    """A name for each column, if `cells` could be a header."""
+    if len(cells) > usual.width and cells[0] in ("#", "%", "//"):
+        cells = cells[1:]
+    if len(cells) > usual.width and all(cells) and cells[0][0].isalpha():
+        # Spaces may have split `MQ 3` or `Time (s)`.
+        cells = re.sub(r"\n(?=[\d(\[])", " ", "\n".join(cells)).split("\n")
+    if len(cells) == usual.width - 1 and not any(row[-1] for row in usual.typical):
+        cells = [*cells, ""]
+    names = fitted(cells, usual.width)
+    named = [names[i] for i in usual.numeric if not is_missing(names[i])] if names else []
+    if any(is_number(name) or _NO_NAME.search(name) for name in named):
+        return None
+    is_enough = 2 * len(named) >= len(usual.numeric) and any(map(str.isalpha, "".join(named)))
+    return names if is_enough else None
+
+
+def _is_numbered(cells: list[str], usual: Usual) -> bool:
     """Whether a row of numbers names the columns, as in `0,1,2,3` or `label,200,300`."""
-    others = [row for row in typical if row != cells]
-    if len(cells) < 3 or not others or len(cells) != len(others[0]):
+    others = [row for row in usual.typical if row != cells]
+    if len(cells) != usual.width or len(cells) < 3 or not others:
         return False
     numbers = [cell for cell in cells if is_number(cell)]
     counting = len(numbers) > 3 and numbers == [str(i) for i in range(len(numbers))]
@@ -141,16 +155,8 @@ def _is_units(cells: list[str]) -> bool:
     return 2 * sum(known) > len(known)
 
 
-def _is_damaged(cells: list[str], width: int, numeric: tuple[int, ...]) -> bool:
-    """Whether this is a line of readings with a bad cell, and no title."""
-    return len(cells) == width and 2 * sum(is_number(cells[i]) for i in numeric) >= len(numeric)
-
-
-def _check_no_header(file: str, above: list[Row], width: int, card: Card) -> None:
-    """Refuse to pass over what is plainly a header of the wrong length."""
-    if not above or card.columns:
-        return
-    line, cells = above[-1]
+def _refuse_misfit_header(file: str, row: Row, width: int) -> None:
+    line, cells = row
     is_names = all(cells) and any(map(kind_of, cells)) and not any(map(is_number, cells))
     if is_names and 0 < abs(len(cells) - width) <= 2 <= len(cells):
         raise EnoseError(
@@ -159,12 +165,21 @@ def _check_no_header(file: str, above: list[Row], width: int, card: Card) -> Non
         )
 
 
-def _lost_its_start(first: Row, typical: list[list[str]], after_banner: bool) -> bool:
-    """Whether a terminal began to listen within the first number: `9 0.05` for `0.29 0.05`."""
+def _bare_start(above: list[Row], first: Row, usual: Usual, notes: Notes) -> int:
+    """The first data line of a file without a header. A line with a bad cell is one too."""
+    for line, cells in above:
+        full = fitted(cells, usual.width)
+        if full and 2 * sum(is_number(full[i]) for i in usual.numeric) >= len(usual.numeric):
+            return line
+        notes.skip(TORN if all(map(is_number, cells[1:] or cells)) else TITLE)
+    # A terminal may begin to listen within a number, and show `9 0.05` for `0.29 0.05`.
     cell = first.cells[0]
-    others = [cells[0] for cells in typical if cells != first.cells]
+    others = [cells[0] for cells in usual.typical if cells != first.cells]
     fixed_point = len(others) > 3 and all(re.fullmatch(r"-?\d+\.\d+", other) for other in others)
-    return fixed_point and (cell.startswith(".") or (after_banner and cell.isdigit()))
+    if fixed_point and (cell.startswith(".") or (above and cell.isdigit() and cell != "0")):
+        notes.skip(TORN)
+        return first.line + 1
+    return first.line
 
 
 def _first_name(name: str, notes: Notes) -> str:

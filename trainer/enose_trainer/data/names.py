@@ -77,6 +77,11 @@ def kind_of(name: str) -> Kind | None:
     return "environment" if any(map(_ENVIRONMENT.fullmatch, parts)) else None
 
 
+def suggests_time(name: str) -> bool:
+    """Whether a column of this name is a clock, given that its values only rise."""
+    return any(map(_TIME.fullmatch, words(name))) or words(name) == ["t"]
+
+
 def time_unit_of(name: str) -> str | None:
     return next((TIME_UNITS[word] for word in words(name) if word in TIME_UNITS), None)
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from math import nan
 
 import numpy as np
@@ -44,19 +45,22 @@ def to_number(cell: str, decimal: str = ".") -> float:
 
 
 def to_numbers(cells: Sequence[str], decimal: str) -> Floats:
+    joined = "\n".join(cells)
+    if "_" not in joined and (decimal == "." or "." not in joined):
+        with suppress(ValueError):  # Plain numbers convert at once.
+            return np.array(joined.replace(decimal, ".").split("\n"), dtype=float)
     values = {cell: to_number(cell, decimal) for cell in set(cells)}
     return np.array([values[cell] for cell in cells], dtype=float)
 
 
 def decimal_marks(cells: Sequence[str]) -> set[str]:
     """The decimal marks that `cells` prove. `1,234` proves none: it may be a thousand."""
-    marks: set[str] = set()
-    for text in map(_plain, set(cells)):
-        last = text[max(text.rfind("."), text.rfind(","))] if text else ""
-        if last in (".", ",") and last not in marks and is_number(text):
-            proves = not _AMBIGUOUS.fullmatch(text) and text.count(last) == 1
-            marks.update(last if proves else "")
-    return marks
+
+    def proves(cell: str, mark: str) -> bool:
+        is_last = cell.index(mark) == max(cell.rfind("."), cell.rfind(","))
+        return is_last and is_number(cell) and not _AMBIGUOUS.fullmatch(cell)
+
+    return {mark for mark in ".," if any(proves(cell, mark) for cell in cells if mark in cell)}
 
 
 def first_ambiguous(cells: Sequence[str]) -> int | None:

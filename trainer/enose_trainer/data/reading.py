@@ -16,7 +16,7 @@ from enose_trainer.data.grid import Grid, NoReadingsError, Notes
 from enose_trainer.data.names import fold, time_unit_of
 from enose_trainer.data.roles import Roles, find_roles
 from enose_trainer.data.samples import Run, cut_samples, find_runs, label_of
-from enose_trainer.data.times import find_rate, guess_unit, is_clock_text
+from enose_trainer.data.times import find_rate, guess_unit, is_clock_text, read_seconds, usual_step
 from enose_trainer.dataset import Dataset, Sample, Shape
 from enose_trainer.errors import EnoseError
 from enose_trainer.limits import MAX_CLASSES, MAX_VALUES
@@ -24,6 +24,7 @@ from enose_trainer.progress import track
 
 log = logging.getLogger("enose")
 
+TABLE_STEP_S = 600
 MAY_BE_PROSE = {".txt", ".log", ".json"}
 
 
@@ -48,7 +49,7 @@ def read_data(
 
     from_paths = [matches.get(file, {}) for file in files]
     runs = [find_runs(g, roles, texts, card) for g, texts in zip(grids, from_paths, strict=True)]
-    is_table = _is_table(card, roles, runs)
+    is_table = _is_table(card, roles, grids[0], runs)
     is_labelled = "label_column" in roles.named or any("label" in texts for texts in from_paths)
     # A model's table had a label column, so one without it is unlabelled, whatever its name.
     if not is_labelled and not (is_table and card.label_column):
@@ -148,17 +149,21 @@ def _with_implied(card: Card, grid: Grid) -> Card:
     return card.with_hints({k: value for k, value in grid.keys.items() if not getattr(card, k)})
 
 
-def _is_table(card: Card, roles: Roles, runs: list[list[Run]]) -> bool:
+def _is_table(card: Card, roles: Roles, grid: Grid, runs: list[list[Run]]) -> bool:
     if card.features_per_sensor:
         return True
     if card.rate_hz or card.baseline_s or card.window_s:
         return False
-    if "time_column" in roles.named:
-        # A table may be dated, but the label of a log does not change on almost every line.
-        lengths = [run.stop - run.start for part in runs for run in part]
-        return max(lengths) < 10 and np.median(lengths).item() == 1
     amounts_vary = any(len({run.tag.amount for run in part}) > 1 for part in runs)
-    return "label_column" in roles.named or amounts_vary
+    if "label_column" not in roles.named and not amounts_vary:
+        return False
+    if "time_column" not in roles.named:
+        return True
+    # A table may be dated. Unlike a log, it changes label on most lines, or they are far apart.
+    lengths = [run.stop - run.start for part in runs for run in part]
+    clock = grid.by_name[fold(roles.named["time_column"])]
+    step_s = usual_step(read_seconds(clock, guess_unit(clock, card)))
+    return not 0 < step_s < TABLE_STEP_S or (max(lengths) < 10 and np.median(lengths).item() == 1)
 
 
 def _path_labels(

@@ -9,7 +9,14 @@ import numpy as np
 from enose_trainer.data.card import ROLE_KEYS, Card
 from enose_trainer.data.columns import kind_by_values
 from enose_trainer.data.grid import Column, Grid, Notes
-from enose_trainer.data.names import fold, is_logarithmic, kind_of, shared_stem, time_unit_of
+from enose_trainer.data.names import (
+    fold,
+    is_logarithmic,
+    kind_of,
+    shared_stem,
+    suggests_time,
+    time_unit_of,
+)
 from enose_trainer.data.times import epoch_unit, is_clock_text
 from enose_trainer.dataset import Channel
 from enose_trainer.errors import EnoseError
@@ -123,6 +130,8 @@ def _guess(columns: list[Column], is_first: bool, timed: bool, card: Card) -> st
         return by_name
     if by_name == "amount" and card.amounts:
         return by_name
+    if by_values in (None, "index", "time") and suggests_time(name) and _rises(columns):
+        return "time"
     # A steady climb alone does not make a clock of `mq3`, or of a column beside the real clock.
     is_sensor_name = re.fullmatch(r"(?!column|field|col)[a-z_]+\d+[a-z]?", fold(name))
     is_ramp = (
@@ -133,6 +142,11 @@ def _guess(columns: list[Column], is_first: bool, timed: bool, card: Card) -> st
     ):
         return "sensor"
     return by_values or "sensor"
+
+
+def _rises(columns: list[Column]) -> bool:
+    rising = np.concatenate([c.numbers[1:] > c.numbers[:-1] for c in columns])
+    return len(rising) > 0 and bool(rising.mean() > 0.8)
 
 
 def _time_rank(column: Column) -> tuple[bool, ...]:

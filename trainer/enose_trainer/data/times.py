@@ -14,7 +14,7 @@ from enose_trainer.data.head import probes
 from enose_trainer.data.names import time_unit_of
 from enose_trainer.dataset import Sample
 from enose_trainer.errors import EnoseError
-from enose_trainer.limits import MAX_RATE_HZ, MIN_RATE_HZ
+from enose_trainer.limits import MAX_MAGNITUDE, MAX_RATE_HZ, MIN_RATE_HZ
 
 DAY_S = 86400.0
 SECONDS_PER = {
@@ -30,6 +30,7 @@ GAP_STEPS = 5
 EPOCH_RANGE_S = (1e9, 4e9)
 SPREADSHEET_DAYS = (36_000, 73_000)
 _CLOCK = re.compile(r"\[?(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)\]?")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:[\d:.Z+-]+")
 _DATE = re.compile(
     r"\d:\d\d(?!\d)|\d{1,4}[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2}|[A-Za-z]{3} \d\d?, \d{4}"
 )
@@ -48,6 +49,12 @@ def epoch_unit(values: Floats) -> str | None:
     return next(units, None)
 
 
+def usual_step(times: Floats) -> float:
+    """The median of the steps forward, or 0 if there is none."""
+    steps = np.diff(times[np.abs(times) <= MAX_MAGNITUDE])
+    return float(np.median(steps[steps > 0])) if (steps > 0).any() else 0.0
+
+
 def guess_unit(column: Column, card: Card) -> str:
     """The unit of a numeric time column, by its name, the expected rate, or its values."""
     if card.time_unit and card.states("time_unit"):
@@ -55,20 +62,17 @@ def guess_unit(column: Column, card: Card) -> str:
     if named := time_unit_of(f"{column.name} {column.unit}"):
         return named
     values = column.numbers[np.isfinite(column.numbers)]
-    steps = np.diff(values)
-    if not (steps > 0).any():
+    if not (step := usual_step(values)):
         return "s"
-    step = float(np.median(steps[steps > 0]))
     for unit in ("s", "ms", "us", card.time_unit or "ns"):
         if card.rate_hz and 0.2 < step * SECONDS_PER[unit] * card.rate_hz < 5:
             return unit
-    epoch = epoch_unit(values)
-    if epoch and step * SECONDS_PER[epoch] < 600:
+    if epoch := epoch_unit(values):
         return epoch
     if SPREADSHEET_DAYS[0] < values[0] < SPREADSHEET_DAYS[1] and step < 0.004:
         return "days"
-    # Edge Impulse's CSV has milliseconds in `timestamp`. Few loggers wait over a minute.
-    is_ms = step > 60 or (step >= 5 and column.name.lower() == "timestamp")
+    # Edge Impulse's CSV has milliseconds in `timestamp`. Slow loggers wait 30 s or a minute.
+    is_ms = (step > 30 and step != 60) or (step >= 5 and column.name.lower() == "timestamp")
     return "us" if step >= 50_000 and step % 1000 else "ms" if is_ms else "s"
 
 
@@ -100,14 +104,17 @@ def _clock_seconds(cell: str) -> float:
 
 def _date_seconds(cells: Sequence[str], day_first: bool) -> Floats:
     def seconds(cell: str) -> float:
+        if not _DATE.search(cell):
+            return np.nan
         try:
-            moment = datetime.fromisoformat(cell)
-        except ValueError:
-            try:
-                moment = parse_date(cell, dayfirst=day_first and not cell[:4].isdigit())
-            except (ValueError, OverflowError):
-                return np.nan
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+            if _ISO.fullmatch(cell):  # many times quicker
+                moment = datetime.fromisoformat(cell)
+            else:
+                dayfirst = day_first and not cell[:4].isdigit()
+                moment = parse_date(cell, dayfirst=dayfirst, tzinfos=lambda _, offset: offset or 0)
+            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        except (ValueError, ArithmeticError):
+            return np.nan
 
     known = {cell: seconds(cell) for cell in set(cells)}
     return np.array([known[cell] for cell in cells])
@@ -121,8 +128,7 @@ def breaks(grid: Grid, column: Column, seconds: Floats) -> Ints:
             f"{grid.file}: time runs backwards in column {column.name!r}; sort the lines oldest "
             "first, or list the column under `ignore` in a card"
         )
-    usual = np.median(steps[steps > 0]) if (steps > 0).any() else 0.0
-    return np.flatnonzero((steps < 0) | (steps > max(300.0, 100 * usual))) + 1
+    return np.flatnonzero((steps < 0) | (steps > max(300.0, 100 * usual_step(seconds)))) + 1
 
 
 def elapsed(seconds: Floats) -> Floats | None:

@@ -60,8 +60,8 @@ def _sheets(file: str, content: bytes) -> dict[str, list[Row]]:
         for name in (s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet):
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             top = 1 + (sheet.start or (0, 0))[0]
-            rows = enumerate(sheet.to_python(preserve_errors=True), top)
-            sheets[name] = [Row(line, list(map(_text, cells))) for line, cells in rows]
+            rows = [list(map(_text, cells)) for cells in sheet.to_python(preserve_errors=True)]
+            sheets[name] = [Row(line, cells) for line, cells in enumerate(rows, top)]
     except (CalamineError, BadZipFile, NotImplementedError, UnicodeError) as error:
         raise EnoseError(f"{file}: cannot read the workbook: {error}") from error
     return sheets
