@@ -10,6 +10,7 @@ from enose_trainer.models.descent import Descent
 from enose_trainer.models.genetic_network import (
     GeneticClassifier,
     GeneticRegressor,
+    _train_in_full,
     _without_idle_units,
 )
 from enose_trainer.models.perceptron import Perceptron
@@ -56,6 +57,13 @@ def test_the_evolved_rule_is_the_one_that_trains():
     assert model.descent_.rule == "momentum"
     assert 0.001 <= model.descent_.rate <= 0.32
     assert model.descent_.momentum != Descent().momentum
+
+
+def test_an_evolved_rate_that_diverges_on_all_the_rows_is_lowered():
+    reckless = genomes.Plan(Perceptron((2, 1), output="linear"), Descent("momentum", rate=64.0))
+    plan, weights = _train_in_full(reckless, X, X[:, :1], seed=0)
+    assert plan.descent.rate < 4
+    assert weights == pytest.approx([1, 0, 0], abs=0.01)
 
 
 @pytest.mark.parametrize("evolve", ["connections", "neurons", "growth"])

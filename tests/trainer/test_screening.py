@@ -187,7 +187,7 @@ def test_the_search_finds_a_trio_that_adding_one_sensor_at_a_time_misses():
     # The fourth sensor is a noisy sum of the first three: the best alone, and idle beside them.
     classes, levels = ROWS % 2, noise(20, 600)
     levels[:, :3] += 1.5 * classes[:, None]
-    levels[:, 3] = levels[:, :3].sum(axis=1) + 1.5 * levels[:, 3]
+    levels[:, 3] = levels[:, :3].sum(axis=1) + 0.9 * levels[:, 3]
     folds = Folds(Problem(levels, np.arange(20), np.eye(2)[classes]), HALVES, seed=0)
     limits = Limits(tuple(map(str, range(20))), frozenset(), tuple(range(20)), most=3)
     fronts = find_fronts(folds, limits, SENSOR_SEARCH, seed=0)

@@ -16,7 +16,7 @@ from enose_trainer.models.descent import RULES, Descent, Reals
 from enose_trainer.models.estimator import Classifier, Estimator, Regressor
 from enose_trainer.models.genetic_network_genomes import GENOMES, Genome, Plan
 from enose_trainer.models.perceptron import ACTIVATIONS, Perceptron, Unit
-from enose_trainer.models.scales import radius
+from enose_trainer.models.scales import detail, radius
 from enose_trainer.models.settings import (
     AUTO,
     NATURAL,
@@ -30,6 +30,7 @@ from enose_trainer.models.settings import (
 TRIAL_ROWS = 600
 TRIAL_EPOCHS = 60
 FEWEST_TO_HOLD_OUT = 12
+LEAST_RATE = 1e-4
 CONNECTION_PRICE = 0.01
 """What a fully connected network pays in fitness, in the units of the loss."""
 FAILED = -1e6
@@ -102,18 +103,19 @@ class _Genetic(Estimator):
     def _evolve(self, x: Floats, targets: Floats, output: str, rng: Generator) -> list[Layer]:
         inputs, outputs = x.shape[1], targets.shape[1]
         hidden = narrowed(np.atleast_1d(self.hidden).tolist(), inputs, outputs, self.max_bytes)
+        fine = detail(x, targets)
         # No gradient reaches a step unit's weights, so decay would only erode them.
-        decay = 0.0 if self.activation == "step" else self.decay / len(x)
+        decay = 0.0 if self.activation == "step" else self.decay * fine / len(x)
         network = Perceptron((inputs, *hidden, outputs), self.activation, output, decay)
         fullest = Plan(network, Descent(self.rule, epochs=self.epochs), self.max_bytes)
         genome = GENOMES[self.evolve](fullest, self.coding)
-        mean, scale = x.mean(axis=0), INPUT_RADIUS / radius(x)
+        mean, scale = x.mean(axis=0), INPUT_RADIUS / (radius(x) * np.sqrt(fine))
         x = (x - mean) * scale
         rows, seed = rng.permutation(len(x))[:TRIAL_ROWS], int(rng.integers(2**31))
         trial = _Trial(genome, x[rows], targets[rows], fullest.connections, seed)
         evolution = evolve(trial.fitness, genome.coding, self._search(), seed, genome.start)
-        plan = genome.express(evolution.best)
-        self.network_, weights = _without_idle_units(plan.network, _train(plan, x, targets, seed))
+        plan, weights = _train_in_full(genome.express(evolution.best), x, targets, seed)
+        self.network_, weights = _without_idle_units(plan.network, weights)
         self.descent_, self.connections_ = plan.descent, plan.connections
         self.history_ = evolution.history
         matrix, bias = self.network_.split(weights)[0]
@@ -183,6 +185,18 @@ def _train(plan: Plan, x: Floats, targets: Floats, seed: int) -> Reals:
     if plan.descent.epochs == 0:
         return weights
     return plan.network.train(weights, x, targets, plan.descent, rng, plan.mask)[0]
+
+
+def _train_in_full(plan: Plan, x: Floats, targets: Floats, seed: int) -> tuple[Plan, Reals]:
+    """An evolved rate can be just stable enough for a brief trial, so halve it until it holds."""
+    while True:
+        try:
+            return plan, _train(plan, x, targets, seed)
+        except EnoseError:
+            rate = plan.descent.rate
+            if rate == "auto" or rate < LEAST_RATE:
+                raise
+            plan = replace(plan, descent=replace(plan.descent, rate=rate / 2))
 
 
 def _without_idle_units(network: Perceptron, weights: Reals) -> tuple[Perceptron, Reals]:

@@ -109,11 +109,10 @@ class Fronts:
 
     def search_costs(self) -> None:
         """Search under each of a ladder of limits, up to the cost of the best set so far."""
-        costs = [self.limits.cost(sensors) for sensors in self.scores]
-        low = min((cost for cost in costs if cost > 0), default=0.0)
+        low = min(filter(None, map(self.limits.cost, self.scores)), default=0.0)
         high = self.limits.cost(self.by_cost()[-1])
         for limit in np.geomspace(low, high, COST_LIMITS) if high > low else ():
-            within = [s for s, cost in zip(self.scores, costs, strict=False) if cost <= limit]
+            within = [sensors for sensors in self.scores if self.limits.cost(sensors) <= limit]
             self._evolve(Subset(len(self.limits.free)), within, limit)
 
     def _rank(self, sets: Iterable[Sensors]) -> list[Sensors]:
