@@ -24,8 +24,8 @@ MODELS = ("bp", "rbf", "pnn")
 
 # The data set, the groups trained on (None for all), and how many samples the slow Pico runs.
 CASES = (
-    ("wine/quality.toml", None, 3),
-    ("drift", ("1", "2", "3", "4", "5", "6"), 50),
+    ("wine/quality.toml", None, 2),
+    ("drift", ("1", "2", "3", "4", "5", "6"), 30),
 )
 
 

@@ -1,5 +1,6 @@
 """Checking a bundle in real MicroPython against the integer reference and the float model."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Literal
@@ -19,6 +20,7 @@ from enose_trainer.progress import track
 from enose_trainer.windows import cut_windows
 
 KERNELS = ("thumb", "viper", "portable")
+MANY_VALUES = 200_000
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,8 @@ def emulate(
     readings, verdict = windows.readings[kept], windows.verdict[kept]
     integers = model.to_integers(readings)
 
+    if board == "pico" and limit is None and integers.size > MANY_VALUES:
+        logging.getLogger("enose").info("This will take long on the Pico; --limit N runs fewer.")
     with pico_runner(bundle, firmware) if board == "pico" else unix_runner(bundle) as runner:
         runs = [_run(runner, name, integers) for name in _kernels(runner, board, kernel)]
 
@@ -122,7 +126,11 @@ def _run(runner: Runner, kernel: str | None, integers: Ints) -> _Run:
     starts = range(0, len(integers), step)
     about, printed = "", ""
     for start in track(starts, f"Running the {kernel or 'fastest'} kernel", len(starts)):
-        about, _, lines = runner.run(kernel, integers[start : start + step]).partition("\n")
+        try:
+            about, _, lines = runner.run(kernel, integers[start : start + step]).partition("\n")
+        except EnoseError as error:
+            cause = str(error).splitlines()[-1]
+            raise EnoseError(f"the bundle does not run on the emulator: {cause}") from error
         printed += lines
     outputs, cycles = parse(printed, len(integers))
     name, heap_bytes = about.split()

@@ -91,7 +91,7 @@ def _check_draft(board: Board, bundle: Bundle) -> tuple[str, int, int]:
         board.run(board_code("replay"))
         board.run(_LOAD.format(folder=install.DRAFT))
         printed = board.run(
-            f"with open({readings!r}, 'rb') as source: replay(model, source, {len(windows)})"
+            f"with open({readings!r}, 'rb') as file: replay(model, file.readinto, {len(windows)})"
         )
     except LinkLost:
         raise

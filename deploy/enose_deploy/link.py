@@ -17,6 +17,7 @@ from mpremote.transport_serial import SerialTransport
 from enose_deploy.emulators.virtual import Hardware, virtual_board
 from enose_deploy.ports import VIRTUAL, find_port, open_port
 from enose_trainer.errors import EnoseError
+from enose_trainer.safe_text import printable
 
 TIMEOUT_S = 30.0
 STOP_TIMEOUT_S = 20.0
@@ -68,7 +69,7 @@ class Board:
             printed, traceback = self._transport.exec_raw(code, timeout=TIMEOUT_S)
         if traceback:
             reason = traceback.decode(errors="replace").strip().splitlines()[-1]
-            raise EnoseError(f"{self.name}: the board reports {reason}")
+            raise EnoseError(f"{self.name}: the board reports {printable(reason)}")
         return str(printed.decode(errors="replace").replace("\r\n", "\n"))
 
     def evaluate(self, expression: str) -> Any:

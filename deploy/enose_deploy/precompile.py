@@ -84,5 +84,5 @@ def _mpy_cross(*arguments: str) -> str:
     )
     printed: str = process.communicate()[0]
     if process.returncode:
-        raise EnoseError(f"mpy-cross failed:\n{printed.strip()}")
+        raise EnoseError(f"mpy-cross failed: {' '.join(printed.strip().splitlines()[-2:]).strip()}")
     return printed

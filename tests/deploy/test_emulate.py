@@ -72,6 +72,14 @@ def test_unlabelled_and_extreme_rows(bundle):
     assert (result.samples, result.mismatches, result.accuracy) == (3, 0, None)
 
 
+def test_a_model_that_does_not_fit_the_heap_gets_one_line(bundle):
+    spoil(bundle, "model.py", "bytearray(1 << 20)")
+    with pytest.raises(
+        EnoseError, match=r"^the bundle does not run on the emulator: MemoryError.*$"
+    ):
+        emulate(bundle, blobs())
+
+
 def test_a_kernel_that_the_board_lacks(bundle):
     with pytest.raises(EnoseError, match=r"no kernel 'thumb'; it has .*portable"):
         emulate(bundle, blobs(), kernel="thumb")

@@ -127,7 +127,7 @@ def test_a_power_cut_at_any_step_leaves_the_old_model_or_the_new(
     assert set(map(tuple, booted)) == {tuple(OLD), tuple(NEW)}
 
 
-@pytest.mark.parametrize("last_words", ["model.bin", "replay(model, source, ", "os.rename"])
+@pytest.mark.parametrize("last_words", ["model.bin", "file.readinto", "os.rename"])
 def test_flashing_again_mends_a_pulled_cable(last_words, flashed, new, rig):
     with pytest.raises(LinkLost), connect("virtual", HARDWARE) as board:
         run = board.run

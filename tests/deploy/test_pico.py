@@ -71,8 +71,13 @@ def test_an_unknown_version():
         find_firmware("0.1")
 
 
-def test_a_failed_download_says_what_to_fetch(monkeypatch):
-    monkeypatch.setattr(firmware_module, "cached_firmware", lambda version: None)
-    monkeypatch.setattr(firmware_module, "retrieve", lambda *arguments, **options: None)
+def test_a_failed_download_says_what_to_fetch_and_leaves_nothing(tmp_path, monkeypatch):
+    def download_half(*arguments, **options):
+        (tmp_path / "half.uf2").write_bytes(b"UF2")
+        raise ConnectionResetError
+
+    monkeypatch.setattr(firmware_module, "_cache_path", lambda version: tmp_path / "half.uf2")
+    monkeypatch.setattr(firmware_module, "retrieve", download_half)
     with pytest.raises(EnoseError, match=r"v1\.24\.1\.uf2.*--firmware"):
         find_firmware("1.24.1")
+    assert not list(tmp_path.iterdir())

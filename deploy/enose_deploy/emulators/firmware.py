@@ -1,6 +1,8 @@
 """Finding the official Raspberry Pi Pico firmware, which rp2040py downloads and caches."""
 
 import logging
+from contextlib import suppress
+from http.client import HTTPException
 from pathlib import Path
 
 from rp2040py.utils.firmware_retrieve import MICROPYTHON, retrieve
@@ -12,7 +14,7 @@ PINNED_VERSION = "1.25.0"
 
 def cached_firmware(version: str = PINNED_VERSION) -> Path | None:
     """The firmware's file if it has been downloaded before."""
-    path = Path.home() / ".cache" / "rp2040py" / _url(version).rpartition("/")[2]
+    path = _cache_path(version)
     return path if path.is_file() else None
 
 
@@ -25,14 +27,20 @@ def find_firmware(firmware: str | None = None) -> Path:
         return path
     logging.getLogger("enose").info("Downloading %s", _url(version))
     try:
-        path = retrieve(MICROPYTHON, version, board="pico")
-    except OSError:
-        path = None
+        with suppress(OSError, HTTPException):
+            path = retrieve(MICROPYTHON, version, board="pico")
+    finally:
+        if path is None:  # rp2040py would take half a file for the firmware next time.
+            _cache_path(version).unlink(missing_ok=True)
     if path is None:
         raise EnoseError(
             f"cannot download {_url(version)}. Fetch it yourself and name the file with --firmware"
         )
     return path
+
+
+def _cache_path(version: str) -> Path:
+    return Path.home() / ".cache" / "rp2040py" / _url(version).rpartition("/")[2]
 
 
 def _url(version: str) -> str:

@@ -32,6 +32,7 @@ SPARE_FLASH = 8 << 20
 
 BOOT_LOADER_BYTES = 256
 BOOT_CPU_S = 30
+FIRMWARE_HINT = "Is the firmware MicroPython for RPI_PICO?"
 RAW_PROMPT = b"raw REPL; CTRL-B to exit\r\n>"
 
 
@@ -72,9 +73,12 @@ class Pico:
     def step(self) -> None:
         """Run for a few milliseconds of the desktop's time."""
         self._deliver_input()
-        execute_batch(self._simulator, 1)
+        try:
+            execute_batch(self._simulator, 1)
+        except RuntimeError as error:
+            raise EnoseError(f"the emulated Pico crashed: {error}. {FIRMWARE_HINT}") from error
         if self._simulator.stopped:
-            raise EnoseError("the emulated Pico crashed. Is the firmware MicroPython for RPI_PICO?")
+            raise EnoseError(f"the emulated Pico halted. {FIRMWARE_HINT}")
 
     def reset(self) -> None:
         """Cut the power and restore it. The flash keeps its files, and main.py starts."""
@@ -188,9 +192,7 @@ class Pico:
         deadline = time.thread_time() + cpu_s
         while not done():
             if time.thread_time() > deadline:
-                raise EnoseError(
-                    "the emulated Pico does not answer. Is the firmware MicroPython for RPI_PICO?"
-                )
+                raise EnoseError(f"the emulated Pico does not answer. {FIRMWARE_HINT}")
             self.step()
 
 

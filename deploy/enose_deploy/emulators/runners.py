@@ -51,7 +51,7 @@ def unix_runner(bundle: Bundle) -> Iterator[Runner]:
 
         def run(kernel: str | None, windows: Ints) -> str:
             (folder / "readings.bin").write_bytes(pack(windows))
-            code = f"replay(model, open('readings.bin', 'rb'), {len(windows)})"
+            code = f"replay(model, open('readings.bin', 'rb').readinto, {len(windows)})"
             script = "\n".join([board_code("replay"), _load(kernel), _ABOUT, code])
             return run_script(script, path=[folder], heap_bytes=heap_bytes, cwd=folder)
 
@@ -78,9 +78,9 @@ def pico_runner(bundle: Bundle, firmware: str | None = None) -> Iterator[Runner]
             pico.run(board_code("pico_replay"))
             pico.run(_load(kernel))
             loaded[:] = [kernel]
-        source = f"Memory({pico.share(pack(windows))})"
         return pico.run(
-            f"{_ABOUT}\nreplay(model, {source}, {len(windows)}, timed_finish({CYCLE_COUNTER}))"
+            f"{_ABOUT}\ncursor[0] = {pico.share(pack(windows))}\n"
+            f"replay(model, read_memory, {len(windows)}, timed_finish({CYCLE_COUNTER}))"
         )
 
     yield Runner(version, tuple(files), 2_000, run)

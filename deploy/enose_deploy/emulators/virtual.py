@@ -17,7 +17,8 @@ from platformdirs import user_cache_path
 from enose_deploy.emulators.unix import HEAP_BYTES, find_micropython
 from enose_trainer.errors import EnoseError
 
-FIRST_WITH_RAW_REPL = (1, 27)
+OLDEST_VERSION = (1, 29)
+"""The unix port long had no raw REPL, and its terminal handling still changes."""
 POWER_ON = Path(__file__).parents[1] / "micropython" / "power_on.py"
 ON_ITS_OWN_TERMINAL = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
 
@@ -46,7 +47,7 @@ def virtual_folder() -> Path:
 @contextmanager
 def virtual_board(hardware: Hardware | None = None) -> Iterator[str]:
     """Power the board on and yield the name of its serial port. Leaving cuts the power."""
-    program = find_micropython(FIRST_WITH_RAW_REPL)
+    program = find_micropython(OLDEST_VERSION)
     import fcntl
     import tty
 

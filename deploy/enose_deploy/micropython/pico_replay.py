@@ -2,20 +2,20 @@
 
 from array import array
 
+import micropython
 from machine import disable_irq, enable_irq, mem32
-from uctypes import addressof, bytearray_at
+
+cursor = array("i", [0])
+"""The address of the next reading."""
 
 
-class Memory:
-    """Reads like a file, from `address` on."""
-
-    def __init__(self, address: int) -> None:
-        self.address = address
-
-    def readinto(self, reading: array) -> None:
-        size = 4 * len(reading)
-        bytearray_at(addressof(reading), size)[:] = bytearray_at(self.address, size)
-        self.address += size
+@micropython.viper
+def read_memory(reading):
+    place, values = ptr32(cursor), ptr32(reading)  # noqa: F821
+    source, count = ptr32(place[0]), len(reading)  # noqa: F821
+    for channel in range(count):
+        values[channel] = source[channel]
+    place[0] = place[0] + 4 * count
 
 
 def timed_finish(counter: int):

@@ -23,14 +23,16 @@ def finish(model, reading: array) -> int:
     return 0
 
 
-def replay(model, source, windows: int, finish=finish) -> None:
+def replay(model, read, windows: int, finish=finish) -> None:
+    """`read(reading)` fills in the next reading."""
+    feed = model.feed
     reading = array("i", [0] * len(model.channels))
     for _ in range(windows):
         model.start()
         for _ in range(model.readings - 1):
-            source.readinto(reading)
-            model.feed(reading)
-        source.readinto(reading)
+            read(reading)
+            feed(reading)
+        read(reading)
         cycles = finish(model, reading)
         numbers = [model.label, model.unknown, model.confidence, model.amount]
         numbers += [model.outside_range, model.drifted, cycles]
