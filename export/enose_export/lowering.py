@@ -67,8 +67,12 @@ def lower(
     layers: list[fixed.Layer] = [_standardise(mean, spread, limit)]
     buffers = [Buffer(1, FEATURE_LIMIT / limit, limit)]
     for number, layer in enumerate(network.layers, start=1):
-        limit = narrow_limit(seen[number].shape[1]) if number in narrow else WIDE
-        reach = HEADROOM * max(float(np.abs(seen[number]).max()), _TINY)
+        largest = max(float(np.abs(seen[number]).max()), _TINY)
+        reach = HEADROOM * largest
+        limit = WIDE
+        if number in narrow:
+            share = largest / (largest + _farthest_centre(network, number))
+            limit = max(int(share * narrow_limit(seen[number].shape[1])), 1)
         target = _Target(limit, reach, digits=1 if number in coarse else 2)
         lowered, unit, bound = _lower_layer(layer, buffers, target, seen[layer.source].shape[1])
         layers.append(lowered)
@@ -78,6 +82,16 @@ def lower(
             layers.append(lowered)
         buffers.append(Buffer(len(layers), unit, bound))
     return tuple(layers), buffers
+
+
+def _farthest_centre(network: real.Network, source: int) -> float:
+    """Weighted distances subtract before they multiply, so the difference must be narrow too."""
+    sizes = [
+        float(np.abs(layer.centres).max())
+        for layer in network.layers
+        if isinstance(layer, real.Distance) and layer.weights is not None and layer.source == source
+    ]
+    return max(sizes, default=0.0)
 
 
 @dataclass(frozen=True)

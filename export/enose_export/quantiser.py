@@ -108,14 +108,15 @@ class _Search:
 
     def __init__(self, nose: Nose) -> None:
         self.nose = nose
-        self.trials = [(p, nose.judge_levels(p)) for p in (nose.examples.levels, strays(nose))]
-        features = nose.frontend.features(np.concatenate([levels for levels, _ in self.trials]))
-        self.seen = real.run_layers(nose.network.layers, features)
-        if (width := max(values.shape[1] for values in self.seen)) > MAX_WIDTH:
+        buffers = real.run_layers(nose.network.layers, np.zeros((1, len(nose.frontend.mean))))
+        if (width := max(values.shape[1] for values in buffers)) > MAX_WIDTH:
             raise EnoseError(
                 f"a layer has {width:,} values, and a table allows {MAX_WIDTH:,};"
                 " train a smaller model with --max-bytes"
             )
+        self.trials = [(p, nose.judge_levels(p)) for p in (nose.examples.levels, strays(nose))]
+        features = nose.frontend.features(np.concatenate([levels for levels, _ in self.trials]))
+        self.seen = real.run_layers(nose.network.layers, features)
         self.exponents = choose_exponents(nose.frontend, nose.examples.levels)
 
     def agreement(self, model: FixedModel) -> float:

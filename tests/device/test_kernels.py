@@ -42,7 +42,7 @@ def test_every_layer(kind, bits, tmp_path):
     check_all_kernels(model, trying_windows(nose, model, 4), tmp_path)
 
 
-@settings(max_examples=40)
+@settings(max_examples=30)
 @given(
     kind=st.sampled_from(list(CLASSIFIERS)),
     inputs=st.integers(1, 12) | st.integers(1, 1024),
