@@ -12,7 +12,7 @@ cursor = array("i", [0])
 @micropython.viper
 def read_memory(reading):
     place, values = ptr32(cursor), ptr32(reading)  # noqa: F821
-    source, count = ptr32(place[0]), len(reading)  # noqa: F821
+    source, count = ptr32(place[0]), int(len(reading))  # noqa: F821, RUF046
     for channel in range(count):
         values[channel] = source[channel]
     place[0] = place[0] + 4 * count
