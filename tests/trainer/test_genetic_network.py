@@ -100,8 +100,8 @@ def test_two_rewriting_rules_grow_a_sierpinski_triangle():
 
 @pytest.mark.parametrize("evolve", ["weights", "parametric"])
 def test_max_bytes_holds(evolve):
-    model = GeneticClassifier(evolve=evolve, max_bytes=400, **SMALL).fit(X, Y)
-    assert table_bytes(model.layers_) <= 400
+    model = GeneticClassifier(evolve=evolve, max_bytes=800, **SMALL).fit(X, Y)
+    assert table_bytes(model.layers_) <= 800
 
 
 def test_workers_do_not_change_the_network():

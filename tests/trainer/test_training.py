@@ -134,10 +134,11 @@ def test_the_model_needs_only_the_chosen_sensors():
     assert evaluate(nose, pruned).accuracy == evaluate(nose, sniffs()).accuracy
 
 
-@pytest.mark.parametrize("model", ["auto", "bp", "rbf", "pnn"])
-def test_the_byte_budget_holds_for_every_kind(model):
-    data = blobs(rows=60, sensors=20)
-    assert nose_bytes(fit(data, Recipe(model, "none", max_bytes=3500))) <= 3500
+def test_auto_obeys_the_byte_budget_with_every_candidate():
+    training = train(blobs(rows=20, sensors=20), Recipe(projection="none", max_bytes=4500))
+    assert len(training.candidates) == 3
+    assert all(candidate.table_bytes <= 4500 for candidate in training.candidates)
+    assert nose_bytes(training.nose) <= 4500
 
 
 @pytest.mark.parametrize(

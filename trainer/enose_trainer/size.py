@@ -1,31 +1,50 @@
-"""How much of a board's memory a list of layers takes, near enough to choose models by."""
+"""How much of `model.bin` a nose takes, worked out from its shapes alone.
+
+The exporter picks each layer's weight width later. These figures are what it can bring a table
+down to without loss: 16 bits for a layer's first `FINE_WEIGHTS` weights, and 8 for the others.
+"""
 
 from collections.abc import Iterable
 
-from enose_trainer.layers import Dense, Distance, Layer
+from enose_trainer.layers import Activation, ClassSum, Dense, Distance, Layer, Softmax
 from enose_trainer.nose import Nose
 
+FINE_WEIGHTS = 1024
 LAYER_BYTES = 48
-ROW_BYTES = 16
+CURVE_BYTES = 560
+FINE_CURVE_BYTES = 2100
 DEFAULT_MODEL_BYTES = 24_000
 """What the classifier may take by default: with the rest, it leaves most of a Pico's heap free."""
 
 
 def table_bytes(layers: Iterable[Layer]) -> int:
-    """The size of `layers` in `model.bin`, with 8-bit weights."""
-    total = 0
-    for layer in layers:
-        total += LAYER_BYTES
-        if isinstance(layer, Dense):
-            total += layer.weights.size + ROW_BYTES * len(layer.weights)
-        elif isinstance(layer, Distance):
-            tables = 1 if layer.weights is None else 2
-            total += tables * layer.centres.size + ROW_BYTES * len(layer.centres)
-    return total
+    """The size of `layers` in `model.bin`."""
+    return sum(map(_layer_bytes, layers))
 
 
 def nose_bytes(nose: Nose, layers: Iterable[Layer] | None = None) -> int:
     """The size of `model.bin`, with `layers` in place of the nose's own if given."""
-    frontend = nose.frontend
-    front = 256 + 32 * len(frontend.channels) + 12 * len(frontend.mean)
+    names = [*nose.labels, *(channel.name for channel in nose.frontend.channels)]
+    front = 800 + 8 * len(nose.frontend.mean) + sum(26 + len(name.encode()) for name in names)
     return front + table_bytes(nose.network.layers if layers is None else layers)
+
+
+def _layer_bytes(layer: Layer) -> int:
+    match layer:
+        case Dense():
+            return _matrix_bytes(*layer.weights.shape, row_bytes=8)
+        case Distance():
+            tables = 1 if layer.weights is None else 2
+            return tables * _matrix_bytes(*layer.centres.shape, row_bytes=12)
+        case Activation(function="expm1"):
+            return FINE_CURVE_BYTES
+        case Activation(function="step"):
+            return LAYER_BYTES
+        case Activation() | ClassSum() | Softmax():
+            return CURVE_BYTES
+    return LAYER_BYTES
+
+
+def _matrix_bytes(rows: int, columns: int, row_bytes: int) -> int:
+    weights = (rows + -rows % 4) * (columns + -columns % 4)
+    return LAYER_BYTES + row_bytes * rows + weights + min(weights, FINE_WEIGHTS)

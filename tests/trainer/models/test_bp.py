@@ -102,7 +102,7 @@ def test_per_class_networks_share_no_hidden_unit():
 
 def test_a_budget_narrows_all_layers_in_proportion():
     assert narrowed((32, 16), 100, 4, None) == narrowed((32, 16), 100, 4, 10**6) == (32, 16)
-    first, second = narrowed((32, 16), 100, 4, 2000)
+    first, second = narrowed((32, 16), 100, 4, 4000)
     assert first < 20
     assert second == first // 2
 

@@ -53,8 +53,8 @@ def test_learns_within_a_budget_and_lowers_behind_other_layers(name):
 
 @pytest.mark.parametrize("name", FOR_AMOUNTS)
 def test_estimates_amounts_within_a_budget(name):
-    model = make_regressor(name, max_bytes=700).fit(*curve())
-    assert table_bytes(model.layers_) <= 700
+    model = make_regressor(name, max_bytes=1500).fit(*curve())
+    assert table_bytes(model.layers_) <= 1500
     assert model.score(*curve(seed=1)) > 0.9
 
 
