@@ -11,7 +11,7 @@ from enose_trainer.atomic import write_atomically
 from enose_trainer.errors import EnoseError
 from enose_trainer.safe_text import file_stem, printable
 
-SHAPES = {"sniffs": "sniffs", "clips": "clips or runs of a log", "table": "rows of a table"}
+SHAPES = {"sniffs": "Sniffs", "clips": "Clips, or runs of a log", "table": "Rows of a table"}
 MOST_SHOWN = 40
 
 
@@ -55,7 +55,7 @@ def command(
 
 
 def _print(result: dict[str, Any]) -> None:
-    lines = [f"{result['samples']:,} {SHAPES[result['shape']]}, from {result['rows']:,} lines"]
+    lines = [f"{SHAPES[result['shape']]}: {result['samples']:,}, from {result['rows']:,} lines"]
     if length := result["length_s"]:
         lines[0] += f"; {length['min']:.4g} to {length['max']:.4g} s at {result['rate_hz']:g} Hz"
     unlabelled = {"no label": result["unlabelled"]} if result["unlabelled"] else {}
@@ -87,4 +87,6 @@ def _counts(counts: dict[str, int]) -> str:
 
 
 def _cell(value: object) -> object:
-    return f"{value:.6g}" if isinstance(value, float) else "" if value is None else value
+    if isinstance(value, float):
+        return f"{value:.0f}" if 1e4 <= abs(value) < 1e9 else f"{value:.4g}"
+    return "" if value is None else value

@@ -54,6 +54,12 @@ def test_a_file_or_sub_folder_uses_the_card_that_covers_it(folder, write):
     assert read_data(write("set/new.txt", BARE)).sensors == ("s1", "s2", "s3")
 
 
+def test_an_unlabelled_file_may_lie_beside_a_card(write):
+    write("dataset.toml", 'label_column = "drink"')
+    dataset = read_data(write("new.csv", "a,b\n1,2\n3,4\n"))
+    assert (dataset.shape, tags(dataset)) == ("table", [(None, None, None)] * 2)
+
+
 def test_globs_may_be_absolute(folder, write):
     card = write("far/away.toml", Card(files=[(folder / "*" / "g*.txt").as_posix()]).toml())
     assert read_data(card).labels == ("day10", "day2")
@@ -85,6 +91,18 @@ def test_a_folder_that_is_the_group_is_not_the_label(write, tmp_path):
     write("day2/rum.csv", HEADED)
     write("dataset.toml", "name_pattern = 'day(?P<group>\\d)'")
     assert tags(read_data(tmp_path)) == [("gin", None, "1"), ("rum", None, "2")]
+
+
+@pytest.mark.parametrize(
+    ("names", "labels"), [(("gin", "rum"), ("gin", "rum")), (("10ppm", "20ppm"), ())]
+)
+def test_paths_that_only_name_the_amounts_are_no_labels(write, tmp_path, names, labels):
+    for amount, name in enumerate(names):
+        write(f"{name}/a.csv", f"time,amount,a\n0,{amount},5\n1,{amount},7\n")
+    dataset = read_data(tmp_path)
+    assert dataset.labels == labels
+    lone = write("new/gin.csv", "time,amount,a\n0,3,5\n1,3,7\n")
+    assert (read_data(lone).labels, read_data(lone, layout=dataset.layout).labels) == ((), ("gin",))
 
 
 def test_a_link_back_into_the_folder_is_read_once(write, tmp_path):

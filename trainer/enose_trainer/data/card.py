@@ -114,6 +114,10 @@ class Card(Keys):
             **dict(self) | {key: value for key, value in keys.items() if not self.states(key)},
         )
 
+    def relaxed(self, *keys: str) -> "Card":
+        """This card with `keys` as mere hints."""
+        return Card.model_construct(self.model_fields_set - set(keys), **dict(self))
+
     def with_layout(self, layout: Mapping[str, Any]) -> "Card":
         """This card with the layout that a model kept as hints."""
         hints = check_keys(layout, Card, "the model's data layout")

@@ -73,6 +73,8 @@ def name_columns(grids: list[Grid], card: Card, notes: Notes) -> list[Grid]:
             given = iter(_card_names(grid, card) if card.columns else made_up)
             names = [name or next(given) for name in names]
         elif card.states("columns") and _renames(card.columns, names):
+            if list(map(fold, names)) != list(map(fold, card.columns)):
+                notes.assume(f"The card's `columns` rename the header {', '.join(names)}.")
             names = card.columns
         named.append(_renamed(grid, names, notes))
     return named

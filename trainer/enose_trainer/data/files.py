@@ -77,7 +77,9 @@ def find_source(path: Path, notes: Notes) -> Source:
     if covering := _covering_source(root, files):
         notes.assume(f"The card {covering.card_path} describes these files.")
         top = root if any(file.parent != root for file in files) else covering.top
-        return Source(covering.card, covering.card_path, covering.root, top, files)
+        # New readings may lie among the training files, and lack their labels.
+        card = covering.card.relaxed("label_column", "group_column", "amount_column", "ignore")
+        return Source(card, covering.card_path, covering.root, top, files)
     if path.is_dir() and (cards := [str(source.card_path) for source in _sources_in(path)]):
         log.warning("%s is read without a card; to use one, name it: %s", path, ", ".join(cards))
     return Source(Card(), None, root, root, files)

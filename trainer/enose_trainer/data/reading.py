@@ -11,21 +11,19 @@ import numpy as np
 from enose_trainer.data.card import NOT_IN_LAYOUT, ROLE_KEYS, Card
 from enose_trainer.data.columns import name_columns
 from enose_trainer.data.files import Source, find_source, natural_order
-from enose_trainer.data.formats import read_file
-from enose_trainer.data.grid import Grid, NoReadingsError, Notes
+from enose_trainer.data.grid import Grid, Notes
+from enose_trainer.data.loading import load_grids, match_paths, wanted_files, with_implied
 from enose_trainer.data.names import fold, time_unit_of
 from enose_trainer.data.roles import Roles, find_roles
 from enose_trainer.data.samples import Run, cut_samples, find_runs, label_of
 from enose_trainer.data.times import find_rate, guess_unit, is_clock_text, read_seconds, usual_step
 from enose_trainer.dataset import Dataset, Sample, Shape
 from enose_trainer.errors import EnoseError
-from enose_trainer.limits import MAX_CLASSES, MAX_VALUES
-from enose_trainer.progress import track
+from enose_trainer.limits import MAX_CLASSES
 
 log = logging.getLogger("enose")
 
 TABLE_STEP_S = 600
-MAY_BE_PROSE = {".txt", ".log", ".json"}
 
 
 def read_data(
@@ -40,10 +38,10 @@ def read_data(
     source = find_source(Path(path), notes)
     card = source.card.with_layout(layout or {})
     where = str(source.card_path or path)
-    matches = _match_paths(source, card, notes)
-    loaded = _load(source, _wanted_files(source, matches, groups), card, notes)
+    matches = match_paths(source, card, notes)
+    loaded = load_grids(source, wanted_files(source, matches, groups), card, notes)
     files = [file for file, _ in loaded]
-    card = _with_implied(card, loaded[0][1])
+    card = with_implied(card, loaded[0][1])
     grids = name_columns([grid for _, grid in loaded], card, notes)
     roles = find_roles(grids, card, where, notes)
 
@@ -53,7 +51,7 @@ def read_data(
     is_labelled = "label_column" in roles.named or any("label" in texts for texts in from_paths)
     # A model's table had a label column, so one without it is unlabelled, whatever its name.
     if not is_labelled and not (is_table and card.label_column):
-        for i, text in enumerate(_path_labels(source, loaded, runs, notes)):
+        for i, text in enumerate(_path_labels(source, loaded, runs, bool(layout), notes)):
             label = label_of(text, grids[i].file, card)
             runs[i] = [replace(run, tag=run.tag._replace(label=label)) for run in runs[i]]
     time_units = [None if is_table else _time_unit(grid, roles, card, notes) for grid in grids]
@@ -65,7 +63,7 @@ def read_data(
                 rows += len(sample.readings) * grid.lines_per_row
     present = [texts.get("group") for texts in matches.values()]
     _check_groups(where, groups, present + [run.tag.group for part in runs for run in part])
-    _check_samples(where, samples)
+    _check_samples(where, samples, roles)
 
     rate = None if is_table else find_rate(where, samples, card, notes)
     if rate:
@@ -93,69 +91,13 @@ def read_data(
     )
 
 
-def _match_paths(source: Source, card: Card, notes: Notes) -> dict[Path, dict[str, str]]:
-    """What `name_pattern` finds in each path. A model's pattern counts only if it fits them all."""
-    if card.name_pattern is None:
-        return {}
-    matches = {}
-    for file in source.files:
-        found = source.match(card.name_pattern, file)
-        if found is None and card.states("name_pattern"):
-            raise EnoseError(
-                f"{source.card_path}: key 'name_pattern' does not match {source.relative(file)}"
-            )
-        if found is None:
-            return {}
-        matches[file] = found
-    if not card.states("name_pattern"):
-        notes.assume("The files are named like the training data (card key: name_pattern).")
-    return matches
-
-
-def _wanted_files(
-    source: Source, matches: dict[Path, dict[str, str]], groups: Sequence[str] | None
-) -> list[Path]:
-    """The files, without those whose path shows that they are in an unwanted group."""
-    named = {file: texts["group"] for file, texts in matches.items() if "group" in texts}
-    wanted = [f for f in source.files if groups is None or f not in named or named[f] in groups]
-    return wanted or source.files[:1]
-
-
-def _load(source: Source, files: list[Path], card: Card, notes: Notes) -> list[tuple[Path, Grid]]:
-    loaded, values = [], 0
-    passed_over: list[NoReadingsError] = []
-    for file in track(files, "Reading"):
-        try:
-            grids = read_file(file, card, notes)
-        except NoReadingsError as error:
-            if file.suffix.lower() not in MAY_BE_PROSE:
-                raise
-            passed_over.append(error)
-            continue
-        card = _with_implied(card, grids[0])
-        loaded += [(file, grid) for grid in grids]
-        values += sum(len(grid.lines) * len(grid.columns) for grid in grids)
-        if values > MAX_VALUES:
-            raise EnoseError(f"{source.root}: has more than the limit of {MAX_VALUES:,} values")
-    if not loaded:
-        raise passed_over[0]
-    for reason in passed_over:
-        log.warning("Left out %s", reason)
-        notes.assume(f"Left out {reason}.")
-    return loaded
-
-
-def _with_implied(card: Card, grid: Grid) -> Card:
-    return card.with_hints({k: value for k, value in grid.keys.items() if not getattr(card, k)})
-
-
 def _is_table(card: Card, roles: Roles, grid: Grid, runs: list[list[Run]]) -> bool:
     if card.features_per_sensor:
         return True
     if card.rate_hz or card.baseline_s or card.window_s:
         return False
     amounts_vary = any(len({run.tag.amount for run in part}) > 1 for part in runs)
-    if "label_column" not in roles.named and not amounts_vary:
+    if "label_column" not in roles.named and not card.label_column and not amounts_vary:
         return False
     if "time_column" not in roles.named:
         return True
@@ -167,9 +109,16 @@ def _is_table(card: Card, roles: Roles, grid: Grid, runs: list[list[Run]]) -> bo
 
 
 def _path_labels(
-    source: Source, loaded: list[tuple[Path, Grid]], runs: list[list[Run]], notes: Notes
+    source: Source,
+    loaded: list[tuple[Path, Grid]],
+    runs: list[list[Run]],
+    for_model: bool,
+    notes: Notes,
 ) -> list[str]:
-    """Each grid's sheet, sub-folder or file name, or nothing if these only name the amounts."""
+    """Each grid's sheet, sub-folder or file name, or nothing if these only name the amounts.
+
+    Data for a model that is trained already may have a single label, so there they always count.
+    """
     folders = [grid.label or source.folder_label(file) or "" for file, grid in loaded]
     tags = [(i, run.tag) for i, part in enumerate(runs) for run in part]
     are_groups = all(tag.group and folders[i].endswith(tag.group) for i, tag in tags)
@@ -178,9 +127,10 @@ def _path_labels(
     labels = [
         name or file.name.partition(".")[0] for name, (file, _) in zip(folders, loaded, strict=True)
     ]
-    if any(tag.amount is not None for _, tag in tags):
-        pairs = {(labels[i], tag.amount) for i, tag in tags}
-        if not 1 < len(set(labels)) < len(pairs) or are_groups:
+    if not for_model and any(tag.amount is not None for _, tag in tags):
+        one_amount_each = len({(labels[i], tag.amount) for i, tag in tags}) == len(set(labels))
+        are_numbered = one_amount_each and any(map(str.isdigit, "".join(labels)))
+        if are_groups or are_numbered or len(set(labels)) == 1:
             return []
     origin = "its sheet or sub-folder" if any(folders) else "its name up to the first dot"
     notes.assume(f"A file's label is {origin} (card keys: name_pattern, label_column).")
@@ -205,12 +155,12 @@ def _check_groups(where: str, groups: Sequence[str] | None, present: list[str | 
             raise EnoseError(f"{where}: no group is called {group!r}; {found}")
 
 
-def _check_samples(where: str, samples: list[Sample]) -> None:
+def _check_samples(where: str, samples: list[Sample], roles: Roles) -> None:
     if not samples:
         raise EnoseError(f"{where}: no line of readings is left")
     labels = {sample.label for sample in samples} - {None}
     # Recordings to predict may each have a name of their own, and so a label.
-    if len(labels) > MAX_CLASSES and any(sample.line is not None for sample in samples):
+    if len(labels) > MAX_CLASSES and "label_column" in roles.named:
         raise EnoseError(
             f"{where}: has {len(labels)} labels, and the limit is {MAX_CLASSES}; "
             "if they are amounts, name their column with amount_column in a card"

@@ -79,8 +79,6 @@ def _read_sheet(place: str, rows: list[Row], card: Card, notes: Notes) -> Grid:
     filled = [row for row in rows if any(row.cells)]
     notes.skip("blank", len(rows) - len(filled))
     # The card's decimal mark is for text: a number cell has none of its own.
-    card = Card.model_construct(
-        card.model_fields_set - {"decimal"}, **dict(card) | {"decimal": None}
-    )
+    card = card.relaxed("decimal").with_hints({"decimal": None})
     head = find_head(place, filled, [row.cells for row in probes(filled)], card, notes)
     return read_body(place, head, (row for row in filled if row.line >= head.start), card, notes)
