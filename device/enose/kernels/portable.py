@@ -1,6 +1,7 @@
 """Every layer in plain Python. No result leaves 31 bits, so nothing is allocated."""
 
 from array import array
+from builtins import abs, max, min  # MicroPython finds a global much sooner than a built-in
 
 from micropython import const
 
@@ -95,24 +96,36 @@ def standardise(layer: array, source: array, target: array, _: None) -> None:
         target[i] = _clamp(_scale(raised, scale, 0), layer[2])
 
 
-def _products(source: array, inputs: int, weights: bytes, row: int) -> int:
-    at = (row >> 2) * (inputs + 3 & ~3) * 4 + (row & 3)
-    total = 0
-    for i in range(inputs):
-        total += (weights[at] - 128) * source[i]
-        at += 4
-    return total
-
-
 def dense(layer: array, source: array, target: array, weights: bytes) -> None:
-    inputs = layer[0]
     digits = layer[3]
-    for j in range(layer[1]):
+    offset = -128 * sum(source)  # takes off the 128 that is added to every digit
+    padding = 4 * (-layer[0] & 3)
+    at = 0
+    for j in range(0, layer[1] * digits, 4):
+        sum0 = sum1 = sum2 = sum3 = offset
+        for x in source:
+            sum0 += weights[at] * x
+            sum1 += weights[at + 1] * x
+            sum2 += weights[at + 2] * x
+            sum3 += weights[at + 3] * x
+            at += 4
+        at += padding
+        if digits == 1:
+            _finish(layer, target, j, sum0, 0)
+            _finish(layer, target, j + 1, sum1, 0)
+            _finish(layer, target, j + 2, sum2, 0)
+            _finish(layer, target, j + 3, sum3, 0)
+        else:
+            _finish(layer, target, j >> 1, sum0, sum1)
+            _finish(layer, target, (j >> 1) + 1, sum2, sum3)
+
+
+def _finish(layer: array, target: array, j: int, first: int, second: int) -> None:
+    """Scale the sums of output `j`, unless it is only padding."""
+    if j < layer[1]:
         scale = layer[5 + 2 * j]
         up = scale >> 16 & 255
-        raised = _products(source, inputs, weights, j * digits) << up
-        if digits == 2:
-            raised += _products(source, inputs, weights, 2 * j + 1) >> 8 - up
+        raised = (first << up) + (second >> 8 - up)
         target[j] = _clamp(_scale(raised, scale, layer[4 + 2 * j]), layer[2])
 
 
