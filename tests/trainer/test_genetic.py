@@ -1,4 +1,3 @@
-import doctest
 from dataclasses import replace
 from itertools import pairwise, product
 
@@ -14,7 +13,6 @@ from enose_trainer.genetic import (
     Real,
     Search,
     Subset,
-    engine,
     evolve,
     number_coding,
     operators,
@@ -37,10 +35,6 @@ def worth(bits):
 def recorded(fitness):
     calls = []
     return calls, lambda solution: calls.append(tuple(solution)) or fitness(solution)
-
-
-def test_the_documented_example_runs():
-    assert doctest.testmod(engine) == (0, 2)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from enose_trainer.dataset import Dataset
 from enose_trainer.errors import EnoseError
 from enose_trainer.evaluation import label_numbers, require_answers
 from enose_trainer.fitting import keep_examples
-from enose_trainer.layers import Dense, Layer, append
+from enose_trainer.layers import ClassSum, Layer, append
 from enose_trainer.limits import MAX_CLASSES
 from enose_trainer.nose import ClassStatistics, Examples, Nose
 from enose_trainer.projection import class_statistics
@@ -47,12 +47,12 @@ class Calibration:
 
 @dataclass(frozen=True)
 class _Nearest:
-    """Scores that are the negated distances to each class's nearest prototype."""
+    """Scores that are minus the distance to each class's nearest prototype: sums of one term."""
 
     classes: int
 
     def lower(self, layers: list[Layer], source: int) -> int:
-        return append(layers, Dense(source, -np.eye(self.classes), np.zeros(self.classes)))
+        return append(layers, ClassSum(source, (1,) * self.classes))
 
 
 def calibrate(nose: Nose, dataset: Dataset, seed: int = 0) -> Calibration:

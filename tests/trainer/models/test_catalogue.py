@@ -1,6 +1,5 @@
 """What holds for every kind and variant."""
 
-import doctest
 import re
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from enose_trainer.errors import EnoseError
 from enose_trainer.layers import Dense, run_layers
-from enose_trainer.models import bp, hopfield, pnn, rbf
+from enose_trainer.models import bp
 from enose_trainer.models.catalogue import KINDS, VARIANTS, make_classifier, make_regressor
 from enose_trainer.size import table_bytes
 from tests.trainer.models.samples import blobs, curve
@@ -31,12 +30,6 @@ MAIN = ["bp", "rbf", "pnn"]
 )
 def test_passes_scikit_learns_checks(model):
     check_estimator(model, on_skip=None)
-
-
-@pytest.mark.parametrize("module", [bp, rbf, pnn, hopfield])
-def test_docstring_examples_run(module):
-    failed, attempted = doctest.testmod(module)
-    assert attempted and not failed
 
 
 @pytest.mark.parametrize("name", NAMES)
