@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 import numpy as np
+from joblib import Parallel, delayed
 
 from enose_deploy.emulators.runners import Runner, pico_runner, unix_runner
 from enose_deploy.replay import differences, first_difference, parse
@@ -124,14 +125,14 @@ def _kernels(runner: Runner, board: str, wanted: str | None) -> list[str | None]
 def _run(runner: Runner, kernel: str | None, integers: Ints) -> _Run:
     step = max(1, runner.batch_values // integers[0].size)
     starts = range(0, len(integers), step)
-    about, printed = "", ""
-    for start in track(starts, f"Running the {kernel or 'fastest'} kernel", len(starts)):
-        try:
-            about, _, lines = runner.run(kernel, integers[start : start + step]).partition("\n")
-        except EnoseError as error:
-            cause = str(error).splitlines()[-1]
-            raise EnoseError(f"the bundle does not run on the emulator: {cause}") from error
-        printed += lines
-    outputs, cycles = parse(printed, len(integers))
-    name, heap_bytes = about.split()
+    try:
+        running = Parallel(runner.jobs, backend="threading", return_as="generator")(
+            delayed(runner.run)(kernel, integers[start : start + step]) for start in starts
+        )
+        replies = list(track(running, f"Running the {kernel or 'fastest'} kernel", len(starts)))
+    except EnoseError as error:
+        cause = str(error).splitlines()[-1]
+        raise EnoseError(f"the bundle does not run on the emulator: {cause}") from error
+    outputs, cycles = parse("".join(reply.partition("\n")[2] for reply in replies), len(integers))
+    name, heap_bytes = replies[0].split()[:2]
     return _Run(name, int(heap_bytes), outputs, cycles)

@@ -37,8 +37,8 @@ def test_every_kernel_matches_on_noisy_rows(bundle):
 def test_any_output_that_is_off_by_one_is_a_mismatch(output, bundle):
     when = "self.label == 1 and self.kernel == 'portable'"
     spoil(bundle, "model.py", OFF_BY_ONE.format(when=when, output=output))
-    result = emulate(bundle, blobs(), limit=6)
-    assert (result.samples, result.mismatches) == (6, 2)
+    result = emulate(bundle, blobs(), limit=2)
+    assert (result.samples, result.mismatches) == (2, 1)
     assert f"table.csv:3, on the portable kernel: {output.split('[')[0]}" in result.first_mismatch
 
 

@@ -30,11 +30,13 @@ class Runner:
     `run(kernel, windows)` returns what the board prints: the kernel's name and the heap in use on
     one line, then a line for each window. A kernel of None leaves the choice to the runtime.
     `batch_values` is how many values a call can take and still return within a second or two.
+    `jobs` is how many calls may run at once, with -1 for one on each core.
     """
 
     version: str
     files: tuple[str, ...]
     batch_values: int
+    jobs: int
     run: Callable[[str | None, Ints], str]
 
 
@@ -50,12 +52,13 @@ def unix_runner(bundle: Bundle) -> Iterator[Runner]:
             (folder / name).write_bytes(content)
 
         def run(kernel: str | None, windows: Ints) -> str:
-            (folder / "readings.bin").write_bytes(pack(windows))
             code = f"replay(model, open('readings.bin', 'rb').readinto, {len(windows)})"
-            script = "\n".join([board_code("replay"), _load(kernel), _ABOUT, code])
-            return run_script(script, path=[folder], heap_bytes=heap_bytes, cwd=folder)
+            script = "\n".join([board_code("replay"), _load(kernel, "../model.bin"), _ABOUT, code])
+            with tempfile.TemporaryDirectory(dir=folder) as own:
+                Path(own, "readings.bin").write_bytes(pack(windows))
+                return run_script(script, path=[folder], heap_bytes=heap_bytes, cwd=Path(own))
 
-        yield Runner(version, tuple(files), 200_000, run)
+        yield Runner(version, tuple(files), 100_000, -1, run)
 
 
 @contextmanager
@@ -76,14 +79,14 @@ def pico_runner(bundle: Bundle, firmware: str | None = None) -> Iterator[Runner]
                 pico.reset()
             pico.run(board_code("replay"))
             pico.run(board_code("pico_replay"))
-            pico.run(_load(kernel))
+            pico.run(_load(kernel, "model.bin"))
             loaded[:] = [kernel]
         return pico.run(
             f"{_ABOUT}\ncursor[0] = {pico.share(pack(windows))}\n"
             f"replay(model, read_memory, {len(windows)}, timed_finish({CYCLE_COUNTER}))"
         )
 
-    yield Runner(version, tuple(files), 2_000, run)
+    yield Runner(version, tuple(files), 2_000, 1, run)
 
 
 def _files(bundle: Bundle, mpy: int) -> dict[str, bytes]:
@@ -92,8 +95,8 @@ def _files(bundle: Bundle, mpy: int) -> dict[str, bytes]:
     return runtime_for(needed, mpy) | {"model.bin": bundle.table}
 
 
-def _load(kernel: str | None) -> str:
-    return f"model, heap_bytes = load('model.bin', {kernel!r})"
+def _load(kernel: str | None, table: str) -> str:
+    return f"model, heap_bytes = load({table!r}, {kernel!r})"
 
 
 _ABOUT = "print(model.kernel, heap_bytes)"
