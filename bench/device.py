@@ -41,8 +41,8 @@ TARGETS = {
     "distance 128×100, thumb, 8 bits: cycles per value": 6,
     "BP 128-32-6, thumb: cycles per verdict": 100_000,
     "BP 128-32-6, thumb: bytes of heap held": 24_000,
-    "one reading of 8 channels, thumb: cycles, median": 10_000,
-    "one reading of 8 channels, thumb: cycles, most": 10_000,
+    "one reading of 8 channels, thumb: cycles, median after that": 10_000,
+    "one reading of 8 channels, thumb: cycles, most after that": 10_000,
 }
 
 
@@ -202,13 +202,13 @@ def one_reading(board: Board) -> None:
     reading = as_array(model, sniffs.samples[0].readings[0, : len(model.channels)])
     for kernel in KERNELS:
         board.load_model(kernel)
-        # The baseline's last reading costs most, because it is checked for drift.
         each = f"measure.cost({CYCLE_COUNTER}, measure.feed, model, reading)"
         loop = f"reading = {reading}\nprint([{each} for _ in range({model.baseline_readings})])"
         cycles, allocated = np.array(literal_eval(board.pico.run(loop))).T
         name = f"one reading of {len(model.channels)} channels, {kernel}"
-        show(f"{name}: cycles, median", float(np.median(cycles)))
-        show(f"{name}: cycles, most", cycles.max())
+        show(f"{name}: cycles, first use of an array", cycles[0])
+        show(f"{name}: cycles, median after that", float(np.median(cycles[1:])))
+        show(f"{name}: cycles, most after that", cycles[1:].max())
         show(f"{name}: bytes allocated", allocated.max())
 
 

@@ -22,15 +22,21 @@ from enose import kernels
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any
 
 ONE = const(32768)
 """A confidence or probability of 100%."""
 
-# A step of the window is a tuple. The last one's next step is empty.
-_COUNT = const(0)
-_LEVEL = const(1)
-_BASELINE = const(2)
-_NEXT = const(3)
+# A step of the window is a tuple, which is quicker to read than attributes are. A step of one
+# reading has no _AVERAGE and transforms straight into its _LEVEL. The last step's _NEXT is empty.
+_TRANSFORM = const(0)
+_KNEES = const(1)
+_WORK = const(2)
+_AVERAGE = const(3)
+_LEVEL = const(4)
+_WIDTH = const(5)
+_COUNT = const(6)
+_NEXT = const(7)
 
 
 class TableError(ValueError):
@@ -58,13 +64,11 @@ class Model:
     _width: int
     _first_step: tuple
     _calls: tuple
-    _knees: array
+    _baseline: array
     _ranges: array
     _sizes: array
     _work: memoryview
     _amount: memoryview
-    _transform: "Callable"
-    _average: "Callable"
     _first_drifted: "Callable"
     _run: "Callable"
     _argmax: "Callable"
@@ -81,44 +85,45 @@ class Model:
         load(self, path)
         self.label = self.confidence = self.amount = 0
         self.unknown = self.outside_range = False
+        self._checked: "array | None" = None
+        # MicroPython searches the whole instance before it looks for a method in the class.
+        self.feed = self.feed  # type: ignore[method-assign]
         self.start()
 
-    def __getattr__(self, name: str) -> tuple:
-        """`channels` and `exponents`, parsed on demand: 128 names as objects would hold 5 KB.
-
-        Properties would slow down every assignment to an attribute.
-        """
-        if name not in ("channels", "exponents"):
-            raise AttributeError(name)
-        return tuple(json.loads(self._text)[name])
+    def __getattr__(self, name: str) -> "Any":
+        """What is worked out on demand. Properties would slow down every assignment."""
+        if name == "drifted":
+            if not self.baseline_readings or self._step is self._first_step:
+                return -1
+            return self._first_drifted(self._baseline, self._first_step[_LEVEL])
+        if name in ("channels", "exponents"):
+            # As objects, the names of 128 channels would hold 5 KB of heap.
+            return tuple(json.loads(self._text)[name])
+        raise AttributeError(name)
 
     def start(self) -> None:
         """Begin a new window."""
         self._step = self._first_step
         self._work[-1] = 0
-        self.drifted = -1
 
     # MicroPython borrows from the heap for a call that needs more than 11 words of locals and
     # operands, and that search can take longer than a whole layer. So these methods use few.
 
     def feed(self, readings: array) -> bool:
         """Take one `array('i')` with a value for each channel. True once the window is full."""
-        width = self._width
-        if len(readings) != width:
-            raise ValueError("the model takes %d channels" % width)
-        # Packing nothing allocates nothing, and raises unless the buffer has that many bytes.
-        pack_into("", readings, 4 * width)
         step = self._step
         if not step:
             raise ValueError("the window is full; call start()")
-        if step[_COUNT] == 1:
-            self._transform(self._knees, readings, step[_LEVEL])
-        else:
-            self._transform(self._knees, readings, self._work)
-            if not self._average(self._work, step[_LEVEL], width, step[_COUNT]):
-                return False
-        if step[_BASELINE]:
-            self.drifted = self._first_drifted(step[_BASELINE], step[_LEVEL])
+        if readings is not self._checked:
+            if len(readings) != step[_WIDTH]:
+                raise ValueError("the model takes %d channels" % step[_WIDTH])
+            # Packing nothing allocates nothing, and raises unless the buffer has that many bytes.
+            pack_into("", readings, 4 * step[_WIDTH])
+            self._checked = readings
+        step[_TRANSFORM](step[_KNEES], readings, step[_WORK])
+        average = step[_AVERAGE]
+        if average and not average(step[_WORK], step[_LEVEL], step[_WIDTH], step[_COUNT]):
+            return False
         self._step = step = step[_NEXT]
         return not step
 

@@ -118,24 +118,25 @@ def _load_frontend(
     model._width = channels = knees[0]
     width = channels * (len(edges) - 1)
     _require(0 < width <= _MAX_WIDTH and len(knees) == 1 + _LOG_WORDS + 2 * channels)
-    model._knees = knees
-    model._transform = find(model.kernel, "transform")
 
     ends = list(edges if edges[0] else edges[1:])
     counts = [end - start for start, end in zip([0] + ends, ends)]
     _require(min(counts) > 0 and model.readings <= _MAX_READINGS)
     levels = _buffer(len(counts) * channels)
+    model._work = _buffer(2 * channels + 1 if max(counts) > 1 else 1)
+    transform = find(model.kernel, "transform")
     step: tuple = ()
     for i in reversed(range(len(counts))):
-        step = (counts[i], levels[i * channels :], baseline if edges[0] and not i else None, step)
+        level = levels[i * channels :]
+        average = find(model.kernel, "average") if counts[i] > 1 else None
+        work = model._work if average else level
+        step = (transform, knees, work, average, level, channels, counts[i], step)
     model._first_step = step
-    model._work = _buffer(2 * channels + 1 if max(counts) > 1 else 1)
-    if max(counts) > 1:
-        model._average = find(model.kernel, "average")
     if not edges[0]:
         return levels
 
     _require(len(baseline) == 2 + 3 * channels and tuple(baseline[:2]) == (channels, width))
+    model._baseline = baseline
     model._first_drifted = find(model.kernel, "first_drifted")
     responses = _buffer(width)
     calls.append((find(model.kernel, "subtract_baseline"), baseline, levels, responses, None))

@@ -30,6 +30,7 @@ def replay(kernel):
             if full:
                 model.decide()
                 taught = model.distance_to(stored, 1)
+                model.drifted
             micropython.heap_unlock()
             if full:
                 values = [getattr(model, name) for name in {NAMES}]

@@ -10,16 +10,11 @@ record's bytes or a second buffer. docs/arithmetic.md gives the layouts. The loa
 size, and no value in a buffer can steer a kernel outside one.
 """
 
-import sys
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 NAMES = ("thumb", "viper", "portable")
-
-PAD = 32 if sys.maxsize >> 32 else 0
-"""Viper's `ptr32` does not extend the sign, so on a 64-bit machine `<< PAD >> PAD` does."""
 
 
 def choose(name: "str | None") -> str:

@@ -1,4 +1,4 @@
-"""Layers that are seldom used or cost little, in viper. `portable` says the same more plainly."""
+"""Layers that are seldom used or cost little, in viper. `viper` explains `pad`."""
 
 # `ptr32` and its kin are built into viper, which cannot annotate a result of None.
 # ruff: noqa: F821
@@ -7,33 +7,34 @@
 import micropython
 from micropython import const
 
-from enose.kernels import PAD
-
 _WIDE = const(0x1FFFFFFF)
 _NARROW = const(0x7FFF)
 
 
 @micropython.viper
 def average(work: ptr32, level: ptr32, channels: int, count: int) -> bool:
-    pad = int(PAD)
-    seen = work[2 * channels]
+    pad = int(uint(-1) >> 27) & 32
+    seen = work[2 * channels] + 1
     for channel in range(channels):
-        total = work[channel] << pad >> pad
-        mean = 0
-        if seen:
+        total = work[channel]
+        if seen == 1:
+            level[channel] = 0
+        else:
             total += work[channels + channel]
-            mean = level[channel]
-        share = total // count
-        level[channel] = mean + share
-        work[channels + channel] = total - share * count
-    seen += 1
+        total = total << pad >> pad
+        # Division is slow, so it waits until the total passes 2**29. The mean comes out the same.
+        if seen == count or uint((total >> 29) + 1) > uint(1):
+            share = total // count
+            level[channel] += share
+            total -= share * count
+        work[channels + channel] = total
     work[2 * channels] = 0 if seen == count else seen
     return seen == count
 
 
 @micropython.viper
 def first_drifted(record: ptr32, levels: ptr32) -> int:
-    pad = int(PAD)
+    pad = int(uint(-1) >> 27) & 32
     for channel in range(record[0]):
         level = levels[channel]
         if (level - record[3 + 3 * channel] | record[4 + 3 * channel] - level) << pad < 0:
@@ -43,7 +44,7 @@ def first_drifted(record: ptr32, levels: ptr32) -> int:
 
 @micropython.viper
 def subtract_baseline(record: ptr32, levels: ptr32, target: ptr32, _: object):
-    pad = int(PAD)
+    pad = int(uint(-1) >> 27) & 32
     wide = _WIDE
     channel = 0
     for i in range(record[1]):
@@ -60,7 +61,7 @@ def subtract_baseline(record: ptr32, levels: ptr32, target: ptr32, _: object):
 
 @micropython.viper
 def weighted_distance(layer: ptr32, source: ptr32, target: ptr32, pairs: ptr8):
-    pad = int(PAD)
+    pad = int(uint(-1) >> 27) & 32
     wide = _WIDE
     shift = layer[4 + 2 * layer[1]]
     for j in range(layer[1]):
@@ -95,7 +96,7 @@ def weighted_distance(layer: ptr32, source: ptr32, target: ptr32, pairs: ptr8):
 
 @micropython.viper
 def unit_length(layer: ptr32, source: ptr32, target: ptr32, _: object):
-    pad = int(PAD)
+    pad = int(uint(-1) >> 27) & 32
     limit = layer[2]
     shift = layer[3]
     bits = 1
@@ -130,7 +131,7 @@ def unit_length(layer: ptr32, source: ptr32, target: ptr32, _: object):
 
 @micropython.viper
 def select(layer: ptr32, source: ptr32, target: ptr32, by: ptr32):
-    pad = int(PAD)
+    pad = int(uint(-1) >> 27) & 32
     best = 0
     for i in range(layer[0]):
         if by[i] << pad > by[best] << pad:

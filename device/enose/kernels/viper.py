@@ -1,4 +1,8 @@
-"""The common layers in viper. `portable` says the same more plainly."""
+"""The common layers in viper. `portable` says the same more plainly.
+
+`ptr32` does not extend the sign, which matters where words have 64 bits. There `pad` is 32, and
+`<< pad >> pad` extends it; on a board it is 0.
+"""
 
 # `ptr32` and its kin are built into viper, which cannot annotate a result of None.
 # ruff: noqa: F821
@@ -6,8 +10,6 @@
 
 import micropython
 from micropython import const
-
-from enose.kernels import PAD
 
 _WIDE = const(0x1FFFFFFF)
 _NARROW = const(0x7FFF)
@@ -21,7 +23,7 @@ def run(calls):
 
 @micropython.viper
 def transform(record: ptr32, readings: ptr32, target: ptr32):
-    pad = int(PAD)
+    pad = int(uint(-1) >> 27) & 32
     wide = _WIDE
     for channel in range(record[0]):
         x = readings[channel] << pad >> pad
@@ -49,7 +51,7 @@ def transform(record: ptr32, readings: ptr32, target: ptr32):
 
 @micropython.viper
 def standardise(layer: ptr32, source: ptr32, target: ptr32, _: object):
-    pad = int(PAD)
+    pad = int(uint(-1) >> 27) & 32
     limit = layer[2]
     for i in range(layer[0]):
         scale = layer[4 + 2 * i]
@@ -73,7 +75,7 @@ def standardise(layer: ptr32, source: ptr32, target: ptr32, _: object):
 @micropython.viper
 def dense(layer: ptr32, source: ptr32, target: ptr32, weights: ptr32):
     """Sums four rows at a time, by the method that `thumb.dense` describes."""
-    pad = int(PAD)
+    pad = int(uint(-1) >> 27) & 32
     end = int(source) + (layer[0] + 3 >> 2 << 4)
     offset = 0
     for i in range(layer[0] + 3 >> 2 << 2):
@@ -138,7 +140,7 @@ def dense(layer: ptr32, source: ptr32, target: ptr32, weights: ptr32):
 
 @micropython.viper
 def add_length(layer: ptr32, source: ptr32, target: ptr32, _: object):
-    pad = int(PAD)
+    pad = int(uint(-1) >> 27) & 32
     wide = _WIDE
     tail = 4 + 2 * layer[1]
     shift = layer[tail]
@@ -163,7 +165,7 @@ def add_length(layer: ptr32, source: ptr32, target: ptr32, _: object):
 
 @micropython.viper
 def activation(layer: ptr32, source: ptr32, target: ptr32, _: object):
-    pad = int(PAD)
+    pad = int(uint(-1) >> 27) & 32
     shift = layer[3]
     for i in range(layer[0]):
         along = source[i] - layer[2] << pad >> pad
@@ -181,7 +183,7 @@ def activation(layer: ptr32, source: ptr32, target: ptr32, _: object):
 
 @micropython.viper
 def class_sum(layer: ptr32, source: ptr32, target: ptr32, _: object):
-    pad = int(PAD)
+    pad = int(uint(-1) >> 27) & 32
     wide = _WIDE
     shift = layer[3]
     segments = layer[4]
@@ -211,7 +213,7 @@ def class_sum(layer: ptr32, source: ptr32, target: ptr32, _: object):
 
 @micropython.viper
 def class_min(layer: ptr32, source: ptr32, target: ptr32, _: object):
-    pad = int(PAD)
+    pad = int(uint(-1) >> 27) & 32
     i = 0
     for j in range(layer[1]):
         stop = i + layer[2 + j]
@@ -226,7 +228,7 @@ def class_min(layer: ptr32, source: ptr32, target: ptr32, _: object):
 
 @micropython.viper
 def gaps(layer: ptr32, source: ptr32, target: ptr32, _: object):
-    pad = int(PAD)
+    pad = int(uint(-1) >> 27) & 32
     largest = source[0] << pad
     for i in range(layer[0]):
         if source[i] << pad > largest:
@@ -248,7 +250,7 @@ def shares(layer: ptr32, source: ptr32, target: ptr32, _: object):
 
 @micropython.viper
 def argmax(values: ptr32, count: int) -> int:
-    pad = int(PAD)
+    pad = int(uint(-1) >> 27) & 32
     best = 0
     for i in range(count):
         if values[i] << pad > values[best] << pad:
@@ -258,7 +260,7 @@ def argmax(values: ptr32, count: int) -> int:
 
 @micropython.viper
 def squared_distance(sizes: ptr32, values: ptr32, stored: ptr32, start: int) -> int:
-    pad = int(PAD)
+    pad = int(uint(-1) >> 27) & 32
     total = 0
     for i in range(sizes[0]):
         value = values[i] - stored[start + i] << pad >> pad
