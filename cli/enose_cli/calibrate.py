@@ -21,7 +21,8 @@ def command(
 
     check_destination(output)
     nose = load_nose(model)
-    result = calibrate(nose, read_data(data, options.names(groups), nose.layout), seed)
+    dataset = read_data(data, options.names(groups), nose.layout, nose.labels)
+    result = calibrate(nose, dataset, seed)
     save_nose(result.nose, output)
     if json:
         keys = ("samples", "before", "after", "added", "uncovered")

@@ -42,7 +42,7 @@ def command(
     from enose_trainer.safe_text import printable
 
     bundle = load_bundle(folder)
-    dataset = read_data(data, names(groups), bundle.nose.layout)
+    dataset = read_data(data, names(groups), bundle.nose.layout, bundle.nose.labels)
     result = emulate(
         bundle, dataset, board=board.value, limit=limit, kernel=kernel, firmware=firmware
     )

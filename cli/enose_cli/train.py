@@ -79,6 +79,8 @@ def training_json(training: "Training", report: Path) -> dict[str, object]:
 def print_training(training: "Training", output: Path, report: Path) -> None:
     nose, controls = training.nose, training.controls
     typer.echo(f"Model:     {nose.method}")
+    if nose.labels:
+        typer.echo(f"Labels:    {', '.join(nose.labels)}")
     typer.echo(f"Sensors:   {', '.join(nose.sensors)}")
     typer.echo(f"Held out:  {training.split}")
     print_evaluation(training.held_out, nose.amount_unit)

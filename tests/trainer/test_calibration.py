@@ -68,3 +68,10 @@ def test_amounts_follow_the_drift(labels):
 def test_unlabelled_samples_are_refused():
     with pytest.raises(EnoseError, match=r"table\.csv:2: has no label"):
         calibrate(table_nose(), table([[1] * 6]))
+
+
+def test_numbered_file_names_do_not_become_classes():
+    data = blobs(rows=1)
+    named = [replace(s, file=f"rec{i}.csv", label=f"rec{i}") for i, s in enumerate(data.samples)]
+    with pytest.raises(EnoseError, match="'rec0', 'rec1', 'rec2' are numbered file names"):
+        calibrate(table_nose(), replace(data, samples=tuple(named)))

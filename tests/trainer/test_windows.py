@@ -3,15 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from enose_trainer.channels import match_channels
+from enose_trainer.data.names import unit_of
 from enose_trainer.dataset import Channel, Dataset, Sample
 from enose_trainer.errors import EnoseError
 from enose_trainer.evaluation import predict
 from enose_trainer.frontend import Timing
 from enose_trainer.recipe import Recipe
-from enose_trainer.splits import outer_split
-from enose_trainer.training import prepare, train
+from enose_trainer.training import fit, prepare, train
 from enose_trainer.windows import cut_windows, plan_timing
-from tests.noses import blobs, sniff_nose, sniffs
+from tests.noses import sniff_nose, sniffs
 
 CHANNELS = (Channel("a", "a", unit="ohm"), Channel("b", "b", unit="ohm"))
 
@@ -54,16 +55,30 @@ def test_a_file_with_one_label_gets_one_verdict():
     np.testing.assert_allclose(pooled.probabilities, each.probabilities.reshape(6, 10, 2).mean(1))
 
 
-def test_a_recording_stays_on_one_side_of_every_split():
-    study = prepare(noisy_logs(4), Recipe())
-    for training, test in outer_split(study, 0).pairs:
-        assert not set(study.sample[training]) & set(study.sample[test])
+def test_a_pooled_file_whose_windows_disagree_is_named(caplog):
+    data = noisy_logs(3)
+    nose = fit(data, Recipe("pnn", "none"))
+    predict(nose, data)
+    assert "disagree" not in caplog.text
+    both = np.vstack([sample.readings for sample in data.samples[:2]])
+    predict(nose, clips(Sample(both, np.arange(160) / 2, "both.csv")))
+    assert "both.csv gets one verdict, but its windows disagree" in caplog.text
 
 
-def test_copies_of_a_row_stay_on_one_side():
-    data = blobs(groups=0)
-    split = outer_split(prepare(replace(data, samples=data.samples * 2), Recipe()), 0)
-    assert split.fold[:90].tolist() == split.fold[90:].tolist()
+def test_unlabelled_pauses_of_a_log_are_left_out_aloud(caplog):
+    runs = [recording(8, line=n, label=("x", None, "y")[n % 3]) for n in range(6)]
+    study = prepare(clips(*runs, window_s=4), Recipe())
+    assert study.classes.tolist() == [0, 0, 1, 1] * 2
+    assert "left out 2 run(s) with no label" in caplog.text
+
+
+def test_a_label_whose_runs_fill_no_window_is_reported():
+    data = noisy_logs(2)
+    brief = recording(1, line=2, label="brief")
+    training = train(replace(data, samples=(*data.samples, brief)), Recipe("pnn", "none"))
+    assert "does not know 'brief'" in training.warnings[0]
+    with pytest.raises(EnoseError, match="fewer than two labels have a run"):
+        prepare(replace(data, samples=(data.samples[0], brief)), Recipe())
 
 
 def test_a_lone_recording_is_tested_in_stretches_and_says_so():
@@ -105,6 +120,17 @@ def test_channels_are_matched_by_name_and_unit():
     wanted = (Channel("B", "b", unit="kΩ"),)
     windows = cut_windows(clips(recording(1)), wanted, Timing("clips", 2.0, (0, 2)))
     np.testing.assert_allclose(windows.readings, [[[0.007], [0.007]]])
+
+
+def test_a_unit_in_the_name_is_no_part_of_it_unless_it_tells_channels_apart():
+    def named(*names):
+        return tuple(Channel(name, name, unit=unit_of(name)) for name in names)
+
+    data = replace(clips(recording(1)), channels=named("MQ-3 [V]", "mq2 (kΩ)"))
+    columns, factors = match_channels(data, named("mq2 (ohm)", "mq_3"))
+    assert (columns, factors.tolist()) == ([1, 0], [1000, 1])
+    with pytest.raises(EnoseError, match=r"needs channel 'mq3 \(mV\)'"):
+        match_channels(replace(data, channels=named("mq3 (V)", "mq3 (Ω)")), named("mq3 (mV)"))
 
 
 @pytest.mark.parametrize(

@@ -11,13 +11,14 @@ from enose_trainer.assembly import Assembly
 from enose_trainer.confidence import fit_sharpness
 from enose_trainer.dataset import Dataset
 from enose_trainer.errors import EnoseError
-from enose_trainer.evaluation import label_numbers, require_answers
+from enose_trainer.evaluation import label_numbers
 from enose_trainer.fitting import keep_examples
+from enose_trainer.health import numbered_labels
 from enose_trainer.layers import ClassSum, Layer, append
 from enose_trainer.limits import MAX_CLASSES
 from enose_trainer.nose import ClassStatistics, Examples, Nose
 from enose_trainer.projection import class_statistics
-from enose_trainer.study import baseline_range
+from enose_trainer.study import baseline_range, with_answers
 from enose_trainer.unknowns import unknown_threshold
 from enose_trainer.windows import cut_windows
 
@@ -60,7 +61,9 @@ def calibrate(nose: Nose, dataset: Dataset, seed: int = 0) -> Calibration:
 
     A class without new samples moves with the others, and a new label becomes a new class.
     """
-    require_answers(nose, dataset)
+    dataset = with_answers(dataset, bool(nose.labels))
+    if nose.labels and (doubt := next(numbered_labels(dataset, nose.labels), None)):
+        raise EnoseError(f"{dataset.source}: {doubt}")
     added = tuple(label for label in dataset.labels if nose.labels and label not in nose.labels)
     labels = (*nose.labels, *added)
     if len(labels) > MAX_CLASSES:
@@ -71,7 +74,7 @@ def calibrate(nose: Nose, dataset: Dataset, seed: int = 0) -> Calibration:
     new = Examples(nose.frontend.levels(windows.readings), label_numbers(labels, samples), amounts)
 
     folds, distances, right = [], [], []
-    fold = _folds(windows.sample, new.classes)
+    fold = _folds(dataset.recordings[windows.sample], new.classes)
     for test in (fold == number for number in np.unique(fold)):
         rest = Examples(new.levels[~test], new.classes[~test])
         known = np.union1d(np.arange(len(nose.statistics.counts)), rest.classes)
@@ -181,7 +184,7 @@ def _merge(old: Examples, new: Examples) -> Examples:
     return Examples(levels, classes, np.append(old.amounts, new.amounts))
 
 
-def _folds(sample: Ints, classes: Ints) -> Ints:
-    """A fold for each window, keeping samples whole and spreading each class."""
-    _, first, which = np.unique(sample, return_index=True, return_inverse=True)
+def _folds(recording: Ints, classes: Ints) -> Ints:
+    """A fold for each window, keeping recordings whole and spreading each class."""
+    _, first, which = np.unique(recording, return_index=True, return_inverse=True)
     return (classes[first].argsort(kind="stable").argsort() % FOLDS)[which]

@@ -1,9 +1,9 @@
 """Plain words on why a held-out figure may not hold, and what to do about it."""
 
-from enose_trainer.dataset import Dataset
 from enose_trainer.health import health_warnings
 from enose_trainer.results import Controls, Evaluation
 from enose_trainer.splits import Split
+from enose_trainer.study import Study
 
 NO_GROUPS = (
     "The data has fewer than two groups, so the figure is likely to be too good, and the unknown "
@@ -31,10 +31,15 @@ NEAR_CHANCE = 0.1
 
 
 def cautions(
-    dataset: Dataset, split: Split, held_out: Evaluation, controls: Controls
+    study: Study, split: Split, held_out: Evaluation, controls: Controls
 ) -> tuple[str, ...]:
     """Everything that a user should know before trusting `held_out`, gravest first."""
-    found = []
+    dataset, found = study.dataset, []
+    if study.labels and (lost := [repr(k) for k in dataset.labels if k not in study.labels]):
+        found.append(
+            f"The model does not know {', '.join(lost)}: no run with such a label fills a window. "
+            "Record longer runs, or set a shorter window_s in a card."
+        )
     for name in controls.alarms:
         value = getattr(controls, name)
         if held_out.accuracy is None:

@@ -1,10 +1,12 @@
 """Choosing channels, and finding a model's channels in other data."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from enose_trainer.arrays import Floats
+from enose_trainer.data.names import fold, without_unit
 from enose_trainer.dataset import Channel, Dataset
 from enose_trainer.errors import EnoseError
 
@@ -40,11 +42,14 @@ def choose_channels(dataset: Dataset, sensors: Sequence[str] | None) -> tuple[Ch
 
 def match_channels(dataset: Dataset, channels: Sequence[Channel]) -> tuple[list[int], Floats]:
     """Each channel's column in `dataset`, and the factor that brings it to the channel's unit."""
-    by_name = {found.name.casefold(): i for i, found in enumerate(dataset.channels)}
-    by_name |= {found.name: i for i, found in enumerate(dataset.channels)}
+    by_name = {fold(found.name): i for i, found in enumerate(dataset.channels)}
+    # `mq3 (kΩ)` may stand for `mq3 (Ω)` or `mq3`, unless either side has two such channels.
+    stems = [without_unit(found.name) for found in dataset.channels]
+    twins = Counter(stems) | Counter(without_unit(channel.name) for channel in channels)
+    by_stem = {stem: i for i, stem in enumerate(stems) if twins[stem] == 1}
     columns, factors = [], []
     for channel in channels:
-        column = by_name.get(channel.name, by_name.get(channel.name.casefold()))
+        column = by_name.get(fold(channel.name), by_stem.get(without_unit(channel.name)))
         if column is None:
             names = [found.name for found in dataset.channels]
             raise EnoseError(

@@ -28,7 +28,7 @@ def run_controls(study: Study, split: Split) -> Controls:
     scores = {name: _best_score(study, split, values) for name, values in inputs.items()}
     chance = float(np.bincount(study.classes).max() / len(study.classes)) if study.labels else 0.0
     variance = chance * (1 - chance) if study.labels else 0.25
-    luck = ALARM_ERRORS * np.sqrt(variance / len(set(study.sample)))
+    luck = ALARM_ERRORS * np.sqrt(variance / len(set(study.dataset.recordings[study.sample])))
     bar = chance + min(max(ALARM_GAIN * (1 - chance), luck), 0.9 * (1 - chance))
     alarms = tuple(name for name, value in scores.items() if value > bar)
     return Controls(scores.get("clean_air"), scores.get("environment"), chance, alarms)

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from enose_trainer.arrays import Floats
+import numpy as np
+
+from enose_trainer.arrays import Floats, Ints
 
 Shape: TypeAlias = Literal["sniffs", "clips", "table"]
 
@@ -30,7 +32,8 @@ class Sample:
 
     `readings` is [time, channels], with one row for a table; only environment channels may hold
     NaN. `time_s` starts at 0 and never falls, and is None for a table. `line` is the first line
-    of a sample that shares `file` with others, and None for a whole file.
+    of a sample that shares `file` with others, and None for a whole file. Samples that parallel
+    sensors recorded at the same time share their file and their `exposure` number.
     """
 
     readings: Floats
@@ -40,6 +43,7 @@ class Sample:
     label: str | None = None
     amount: float | None = None
     group: str | None = None
+    exposure: int | None = None
 
     @property
     def source(self) -> str:
@@ -84,3 +88,14 @@ class Dataset:
     def groups(self) -> tuple[str, ...]:
         """The distinct groups, in order of first appearance."""
         return tuple(dict.fromkeys(s.group for s in self.samples if s.group is not None))
+
+    @property
+    def recordings(self) -> Ints:
+        """A number for each sample, which those of one exposure share: the first one's index."""
+        first: dict[tuple[str, int], int] = {}
+        return np.array(
+            [
+                index if s.exposure is None else first.setdefault((s.file, s.exposure), index)
+                for index, s in enumerate(self.samples)
+            ]
+        )

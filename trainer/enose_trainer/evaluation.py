@@ -1,5 +1,6 @@
 """Verdicts for a data set, and how they compare with its labels and amounts."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,10 +9,15 @@ import numpy as np
 from enose_trainer.amounts import score_amounts
 from enose_trainer.arrays import Floats, Ints
 from enose_trainer.dataset import Dataset, Sample
-from enose_trainer.errors import EnoseError
 from enose_trainer.nose import Nose, Verdicts
 from enose_trainer.results import Evaluation
-from enose_trainer.windows import cut_windows
+from enose_trainer.study import with_answers
+from enose_trainer.windows import Windows, cut_windows
+
+log = logging.getLogger("enose")
+
+MIXED_SHARE = 0.75  # A file whose commonest label takes less of its windows is worth a closer look.
+MIXED_WINDOWS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +33,24 @@ def predict(nose: Nose, dataset: Dataset, *, each_window: bool = False) -> Predi
     """Verdicts in input order. A file with one label gets one, unless `each_window` is set."""
     windows = cut_windows(dataset, nose.frontend.channels, nose.frontend.timing)
     verdicts = nose.judge(windows.readings)
+    if not each_window:
+        _warn_of_mixed_files(dataset, windows, verdicts.best)
     first = np.arange(len(windows.sample)) if each_window else windows.first
     return Prediction(
         verdicts if each_window else pool(nose, verdicts, windows.verdict),
         tuple(dataset.samples[index] for index in windows.sample[first]),
         windows.start_s[first],
     )
+
+
+def _warn_of_mixed_files(dataset: Dataset, windows: Windows, best: Ints) -> None:
+    for start, labels in zip(windows.first, np.split(best, windows.first[1:]), strict=True):
+        if len(labels) >= MIXED_WINDOWS and np.bincount(labels).max() < MIXED_SHARE * len(labels):
+            log.warning(
+                "%s gets one verdict, but its windows disagree; `predict --windows` lists them",
+                dataset.samples[windows.sample[start]].source,
+            )
+            return
 
 
 def prediction_rows(nose: Nose, prediction: Prediction) -> list[dict[str, object]]:
@@ -56,16 +74,8 @@ def prediction_rows(nose: Nose, prediction: Prediction) -> list[dict[str, object
 
 def evaluate(nose: Nose, dataset: Dataset) -> Evaluation:
     """Score `nose` on labelled data. A label that it never saw counts as wrong."""
-    require_answers(nose, dataset)
-    prediction = predict(nose, dataset)
+    prediction = predict(nose, with_answers(dataset, bool(nose.labels)))
     return score(nose.labels, prediction.verdicts, prediction.samples)
-
-
-def require_answers(nose: Nose, dataset: Dataset) -> None:
-    """Refuse samples that lack what the nose gives: a label or, without classes, an amount."""
-    for sample in dataset.samples:
-        if (sample.label if nose.labels else sample.amount) is None:
-            raise EnoseError(f"{sample.source}: has no {'label' if nose.labels else 'amount'}")
 
 
 def pool(nose: Nose, verdicts: Verdicts, verdict: Ints) -> Verdicts:

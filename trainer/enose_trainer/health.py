@@ -1,8 +1,10 @@
 """Faults in the data that no model can make up for."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from hashlib import blake2b
+from pathlib import PurePath
 
 import numpy as np
 
@@ -25,10 +27,11 @@ PILE_UP = 8
 
 
 def health_warnings(dataset: Dataset) -> list[str]:
-    """Sentences on lone classes, misspelt labels, duplicates, and dead or saturated channels."""
+    """Sentences on lone classes, doubtful labels, duplicates, and dead or saturated channels."""
     return [
         *_lone_classes(dataset),
         *_like_labels(dataset),
+        *numbered_labels(dataset),
         *_duplicates(dataset),
         *_channel_faults(dataset),
     ]
@@ -61,6 +64,23 @@ def _like_labels(dataset: Dataset) -> Iterator[str]:
                 f"The labels {_listed(map(repr, labels))} count as different classes. "
                 "If they are one, join them under [labels] in a card."
             )
+
+
+def numbered_labels(dataset: Dataset, known: Collection[str] = ()) -> Iterator[str]:
+    """A sentence on labels, other than `known` ones, that look like the names of repeats."""
+    files = defaultdict(set)
+    for sample in dataset.samples:
+        files[sample.label].add(sample.file)
+    series = defaultdict(list)
+    for label in dataset.labels:
+        file, *others = files[label]
+        if label not in known and not others and PurePath(file).name.partition(".")[0] == label:
+            series[re.sub(r"\d+", "0", label)].append(label)
+    if repeats := [label for labels in series.values() if labels[1:] for label in labels]:
+        yield (
+            f"The labels {_listed(map(repr, repeats))} are numbered file names, and each counts as "
+            "a class. Name repeats like gin.1.csv or gin/1.csv, or give name_pattern in a card."
+        )
 
 
 def _duplicates(dataset: Dataset) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import dataclasses
 import io
 import json
+import os
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -44,13 +45,18 @@ def save_nose(nose: Nose, path: str | Path) -> None:
 
 
 def check_destination(path: Path) -> None:
-    """Refuse, before any work is done, a path where a model would replace something else."""
+    """Refuse, before any work is done, a path that cannot take a model or holds something else."""
     if path.is_dir():
         raise EnoseError(f"{path}: is a folder; name the model file, such as {path / 'nose.enose'}")
     if path.suffix == ".html":
         raise EnoseError(f"{path}: that name is the report's; end the model's in .enose")
     if path.exists() and path.suffix != ".enose":
         raise EnoseError(f"{path}: exists already; only a file ending in .enose is replaced")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not folder.is_dir():
+        raise EnoseError(f"{path}: cannot be written, because {folder} is not a folder")
+    if not os.access(folder, os.W_OK):
+        raise EnoseError(f"{path}: cannot be written, because {folder} is read-only")
 
 
 def nose_file(nose: Nose) -> bytes:

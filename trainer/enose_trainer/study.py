@@ -1,5 +1,6 @@
 """A data set measured once, so that models can be fitted on any part of it."""
 
+import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +11,8 @@ from enose_trainer.errors import EnoseError
 from enose_trainer.frontend import FrontEnd
 from enose_trainer.limits import MAX_CLASSES
 from enose_trainer.windows import cut_windows, plan_timing
+
+log = logging.getLogger("enose")
 
 # The log's knee is a share of the median magnitude, so that nothing depends on the unit. It keeps
 # noise near zero from being blown up; a sniff's is low, so that its features are true ratios.
@@ -82,8 +85,13 @@ def study_dataset(dataset: Dataset, channels: tuple[Channel, ...], *, gaps: bool
 
 
 def require_targets(study: Study) -> None:
-    """Refuse data that has nothing to learn, or samples that lack their answer."""
+    """Refuse data that has nothing to learn, or too much."""
     dataset = study.dataset
+    if not study.labels and len(dataset.labels) > 1:
+        raise EnoseError(
+            f"{dataset.source}: fewer than two labels have a run that fills a window; "
+            "set a shorter window_s in a card"
+        )
     if not study.labels and study.amounts is None:
         found = ", ".join(dataset.labels)
         raise EnoseError(
@@ -95,9 +103,22 @@ def require_targets(study: Study) -> None:
             f"{dataset.source}: has {len(study.labels):,} labels, and the limit is {MAX_CLASSES}; "
             "`enose inspect` shows where they come from"
         )
-    for sample in dataset.samples:
-        if (sample.label if study.labels else sample.amount) is None:
-            raise EnoseError(f"{sample.source}: has no {'label' if study.labels else 'amount'}")
+
+
+def with_answers(dataset: Dataset, classes: bool) -> Dataset:
+    """`dataset` with a label for each sample or, without `classes`, an amount.
+
+    The runs of a log that have none are pauses, and are left out. Any other gap is refused.
+    """
+    answer = "label" if classes else "amount"
+    kept = tuple(sample for sample in dataset.samples if getattr(sample, answer) is not None)
+    gaps = [sample for sample in dataset.samples if getattr(sample, answer) is None]
+    for sample in gaps:
+        if not kept or dataset.shape != "clips" or sample.line is None:
+            raise EnoseError(f"{sample.source}: has no {answer}")
+    if gaps:
+        log.warning("%s: left out %d run(s) with no %s", dataset.source, len(gaps), answer)
+    return replace(dataset, samples=kept) if gaps else dataset
 
 
 def baseline_range(frontend: FrontEnd, levels: Floats) -> Floats | None:

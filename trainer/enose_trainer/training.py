@@ -18,7 +18,7 @@ from enose_trainer.progress import track
 from enose_trainer.recipe import Recipe
 from enose_trainer.results import Candidate, Training
 from enose_trainer.splits import Split, inner_split, outer_split
-from enose_trainer.study import Study, require_targets, study_dataset
+from enose_trainer.study import Study, require_targets, study_dataset, with_answers
 from enose_trainer.trials import Trials, join_verdicts
 
 # (model, projection), from most to least regularised: projected first, then smallest.
@@ -62,6 +62,9 @@ def fit(dataset: Dataset, recipe: Recipe = Recipe()) -> Nose:
 
 def prepare(dataset: Dataset, recipe: Recipe) -> Study:
     """Measure the channels that `recipe` may use, and check that there is something to learn."""
+    classes = len(dataset.labels) > 1
+    if classes or len({sample.amount for sample in dataset.samples} - {None}) > 1:
+        dataset = with_answers(dataset, classes)
     channels = set(choose_channels(dataset, recipe.sensors))
     if recipe.compensate:
         environment = {channel for channel in dataset.channels if channel.role == "environment"}
@@ -122,5 +125,5 @@ def conclude(
         split.grouped,
         candidates,
         controls,
-        cautions(study.dataset, split, evaluation, controls),
+        cautions(study, split, evaluation, controls),
     )

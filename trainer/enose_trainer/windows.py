@@ -97,7 +97,10 @@ def cut_windows(
             start_s = number * timing.readings / (timing.rate_hz or 1)
             places.append((index, number == 0 or sample.line is not None, start_s))
     if not blocks:
-        raise EnoseError(f"{dataset.source}: no run of one label fills a window; lower window_s")
+        raise EnoseError(
+            f"{dataset.source}: no run of one label lasts the model's window of "
+            f"{timing.readings / (timing.rate_hz or 1):.4g} s, which window_s sets in training"
+        )
     for note, sources in notes.items():
         more = f" and {len(sources) - 1} more" if len(sources) > 1 else ""
         log.warning("%s%s: %s", sources[0], more, note)

@@ -140,6 +140,7 @@ def test_each_heater_step_is_a_channel_and_each_bme688_a_recording(bosch):
         ("gin", [[1010, 1011, 20.5]]),
         ("2", [[1020, 1021, 20.5], [1030, 1031, 20.5]]),
     ]
+    assert dataset.recordings.tolist() == [0, 1, 0, 1]
     assert (dataset.rows, sum(dataset.skipped.values())) == (14, 10)
     assert dataset.rig["sensors"]["bme688"]["heater"][1] == {"celsius": 100, "ms": 2800}
 

@@ -86,3 +86,17 @@ def test_sparse_files_read_the_same_with_their_own_layout(write):
 def test_a_damaged_layout_is_refused(write):
     with pytest.raises(EnoseError, match="the model's data layout: key 'rate_hz'"):
         read_data(write("a.csv", "1,2\n"), layout={"rate_hz": "soon"})
+
+
+def test_a_folder_named_for_one_of_a_models_labels_gives_it(write):
+    write("tea/gin.1.csv", "a,b\n1,5\n3,2")
+    path = write("tea/01.csv", "a,b\n1,5\n3,2")
+    assert read_data(path.parent).labels == ("01", "gin")
+    assert read_data(path.parent, labels=("gin", "tea")).labels == ("gin", "tea")
+    assert read_data(path, labels=("gin", "tea")).labels == ("tea",)
+
+
+def test_a_models_channel_is_read_under_another_unit(write):
+    layout = read_data(write("old/a.csv", "a (V),b (V),label\n1,5,x\n3,2,y")).layout
+    new = read_data(write("new/a.csv", "a (V),b (mV),c\n1,5,4\n3,2,6"), layout=layout)
+    assert [channel.name for channel in new.channels] == ["a (V)", "b (mV)"]

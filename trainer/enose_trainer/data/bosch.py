@@ -177,6 +177,14 @@ def _grid(
             "sensors": {SENSOR: {"driver": "bme688", "mode": "parallel", "heater": heater}},
         },
     }
+    # The label is the whole board's, so each change of it starts an exposure of every sensor.
+    exposures = np.cumsum(np.diff(fields["label_tag"], prepend=NO_LABEL) != 0)
     return Grid(
-        file, tuple(columns), cycles[:, 0] + 1, whole=False, lines_per_row=len(gas), keys=keys
+        file,
+        tuple(columns),
+        cycles[:, 0] + 1,
+        whole=False,
+        lines_per_row=len(gas),
+        exposures=exposures[cycles[:, 0]],
+        keys=keys,
     )

@@ -42,7 +42,8 @@ class Grid:
 
     `lines` is each row's place in `file`, from 1. `keys` are card keys that the format implies.
     `label` is the label of rows that have none, if the file has a better one than its path.
-    `whole` is false if the file has other grids.
+    `whole` is false if the file has other grids. Where those ran at the same time, `exposures`
+    numbers each row's exposure, alike in all of them.
     """
 
     file: str
@@ -52,6 +53,7 @@ class Grid:
     whole: bool = True
     lines_per_row: int = 1
     label: str | None = None
+    exposures: Ints | None = None
     keys: Mapping[str, Any] = field(default_factory=dict)
 
     @cached_property

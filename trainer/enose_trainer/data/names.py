@@ -96,6 +96,11 @@ def unit_of(name: str) -> str:
     return match[1].strip() if match and is_unit(match[1].strip()) else ""
 
 
+def without_unit(name: str) -> str:
+    """The form in which channels are matched to a model's: `MQ-3 (kΩ)` is `mq_3`."""
+    return fold(re.sub(r"[(\[][^(\[]*$", "", name) if unit_of(name) else name)
+
+
 def is_logarithmic(name: str) -> bool:
     """Whether the name is that of a logarithm, or of an SGP40's or SGP41's ticks, which are one."""
     return bool(re.search(r"sgp_?4[01]|sraw", fold(name)) or {"log", "ln"} & set(words(name)))

@@ -1,7 +1,7 @@
 """Reading `DATA` from end to end."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -27,12 +27,17 @@ TABLE_STEP_S = 600
 
 
 def read_data(
-    path: Path | str, groups: Sequence[str] | None = None, layout: Mapping[str, Any] | None = None
+    path: Path | str,
+    groups: Sequence[str] | None = None,
+    layout: Mapping[str, Any] | None = None,
+    labels: Collection[str] = (),
 ) -> Dataset:
     """Read a file, a folder or a data card.
 
     `groups` keeps only those groups. `layout` is a model's: it lets files without a card read as
-    the training data did, and yields to their own card and headers. Bad input raises `EnoseError`.
+    the training data did, and yields to their own card and headers. `labels` are the model's
+    too: a file in a folder named for one has that label, unless its own name gives another of
+    them. Bad input raises `EnoseError`.
     """
     notes = Notes()
     source = find_source(Path(path), notes)
@@ -53,6 +58,9 @@ def read_data(
     if not is_labelled and not (is_table and card.label_column):
         for i, text in enumerate(_path_labels(source, loaded, runs, bool(layout), notes)):
             label = label_of(text, grids[i].file, card)
+            folder = files[i].resolve().parent.name if labels else ""
+            if label not in labels and source.folder_label(files[i]) is None and folder in labels:
+                label = folder
             runs[i] = [replace(run, tag=run.tag._replace(label=label)) for run in runs[i]]
     time_units = [None if is_table else _time_unit(grid, roles, card, notes) for grid in grids]
     samples, rows = [], 0

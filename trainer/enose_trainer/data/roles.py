@@ -16,6 +16,7 @@ from enose_trainer.data.names import (
     shared_stem,
     suggests_time,
     time_unit_of,
+    without_unit,
 )
 from enose_trainer.data.times import epoch_unit, is_clock_text
 from enose_trainer.dataset import Channel
@@ -59,8 +60,10 @@ def find_roles(grids: list[Grid], card: Card, where: str, notes: Notes) -> Roles
         k: given.get(k) or _guess(across[k], i == 0, timed, card) for i, k in enumerate(across)
     }
     # A model needs its own channels only, so a fault in another column is no reason to refuse.
-    if card.sensors and not card.states("sensors") and "sensor" in map(given.get, across):
-        kinds |= {k: "ignore" for k in across if kinds[k] == "sensor" and k not in given}
+    stems = set(map(without_unit, _listed(card, "sensors")))
+    needed = {k for k in across if without_unit(names[k]) in stems}
+    if needed and not card.states("sensors"):
+        kinds |= {k: "ignore" for k in across if kinds[k] == "sensor" and k not in needed}
 
     named = {}
     for key in ROLE_KEYS:

@@ -108,7 +108,8 @@ def cut_samples(
     for rows, (label, amount, group) in pieces:
         line = None if time_unit and grid.whole and len(pieces) == 1 else int(grid.lines[rows[0]])
         time_s = None if seconds is None else elapsed(seconds[rows])
-        yield Sample(readings[rows], time_s, grid.file, line, label, amount, group)
+        exposure = None if grid.exposures is None else int(grid.exposures[rows[0]])
+        yield Sample(readings[rows], time_s, grid.file, line, label, amount, group, exposure)
 
 
 def _pieces(run: Run, restarts: Ints, sound: Bools, time_unit: str | None) -> list[Ints]:
