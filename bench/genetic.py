@@ -92,18 +92,21 @@ def simulated_array(seed: int) -> tuple[Dataset, set[str]]:
 
 def simulated_arrays() -> None:
     print("Simulated arrays of 32 sensors, 4 of them informative, with no limit on the size")
-    exact, shuffled = 0, []
+    found, exact, shuffled = 0, 0, []
     for seed in range(5):
         dataset, informative = simulated_array(seed)
-        exact += set(select_sensors(dataset).sensors) == informative
+        screening = select_sensors(dataset)
+        found += set(screening.front[3].sensors) == informative
+        exact += set(screening.sensors) == informative
         labels = np.random.default_rng(seed).permutation(len(dataset.samples))
         samples = [
             replace(sample, label=dataset.samples[other].label)
             for sample, other in zip(dataset.samples, labels, strict=True)
         ]
         shuffled.append(select_sensors(replace(dataset, samples=tuple(samples))))
-    figure("arrays of 5 in which exactly those 4 are chosen", exact, "{}", at_least=5)
-    reported = np.mean([screening.training.held_out.accuracy or 0 for screening in shuffled])
+    figure("arrays of 5 in which the front's set of 4 is those 4", found, "{}", at_least=5)
+    figure("arrays of 5 in which those 4 and no others are chosen", exact, "{}", at_least=5)
+    reported = np.mean([s.training.held_out.accuracy or 0 for s in shuffled])
     own = np.mean([max(point.search_score for point in s.front) for s in shuffled])
     figure("shuffled labels: reported accuracy (chance is 20%)", float(reported), at_most=0.22)
     figure("shuffled labels: the search's own best score", float(own))
@@ -119,6 +122,7 @@ def against_rival(drift: Dataset) -> None:
     if find_spec("sklearn_genetic") is None:
         print("  sklearn-genetic-opt is not installed; it comes with the `bench` extra.")
         return
+    print("  sklearn-genetic-opt takes about ten minutes.", flush=True)
     rival_seconds, rival_accuracy = time_rival(drift)
     figure("sklearn-genetic-opt, one discriminant: seconds", rival_seconds, "{:.1f}")
     figure("sklearn-genetic-opt, one discriminant: held-out accuracy", rival_accuracy)
@@ -131,6 +135,13 @@ def against_rival(drift: Dataset) -> None:
         accuracy = best.training.held_out.accuracy or 0
         figure(f"select --best, {name}: times faster", faster, "{:.1f}", at_least=10)
         figure(f"select --best, {name}: held-out accuracy", accuracy, at_least=rival_accuracy)
+    # Those models differ from the rival's. This compares the sensors alone.
+    same_model = best.front[-1].held_out
+    figure(
+        "select's sets of 4, one discriminant: held-out accuracy",
+        same_model,
+        at_least=rival_accuracy,
+    )
 
 
 def time_rival(drift: Dataset) -> tuple[float, float]:
