@@ -1,7 +1,7 @@
 """Linear maps of the features: whitening, discriminant and principal directions."""
 
 import numpy as np
-from sklearn.covariance import shrunk_covariance
+from scipy.linalg.lapack import dpstrf
 
 from enose_trainer.arrays import Floats, Ints
 from enose_trainer.nose import ClassStatistics
@@ -50,13 +50,32 @@ def discriminant(
     classes, width = statistics.means.shape
     freedom = max(statistics.counts.sum() - classes, 0)
     shrinkage = max(shrinkage, 0.1 * width / (0.1 * width + freedom))
-    variances, directions = _principal(shrunk_covariance(statistics.covariance, shrinkage))
-    whitening = directions / np.sqrt(np.maximum(variances, LEAST_VARIANCE))
-    offsets = (statistics.means - statistics.means.mean(axis=0)) @ whitening
-    axes = _principal(offsets.T @ offsets)[1]
-    between, rest = whitening @ axes[:, : classes - 1], whitening @ axes[:, classes - 1 :]
-    largest = _principal(rest.T @ statistics.covariance @ rest)[1][:, :others]
-    return _upright(np.hstack([between, other_weight * rest @ largest]))
+    sphere = shrinkage * np.trace(statistics.covariance) / width
+    offsets = statistics.means - statistics.means.mean(axis=0)
+    variances, directions = _spanned(statistics.covariance, offsets, others)
+    shrunk = np.maximum((1 - shrinkage) * variances + sphere, LEAST_VARIANCE)
+    whitening = directions / np.sqrt(shrunk)
+    axes = np.linalg.svd(offsets @ whitening)[2].T
+    between, rest = axes[:, : classes - 1], axes[:, classes - 1 :]
+    if others:
+        largest = _principal((rest.T * variances / shrunk) @ rest)[1][:, :others]
+        between = np.hstack([between, other_weight * rest @ largest])
+    return _upright(whitening @ between)
+
+
+def _spanned(covariance: Floats, offsets: Floats, spare: int) -> tuple[Floats, Floats]:
+    """`_principal`, but only where the rows vary or the class means differ, and `spare` more.
+
+    With more features than rows that is a small part of the space, and far quicker to search.
+    """
+    width = len(covariance)
+    factor, pivots, rank, _ = dpstrf(covariance)
+    if rank + len(offsets) + spare >= width:
+        return _principal(covariance)
+    scatter = np.triu(factor[:rank])[:, pivots.argsort()]
+    basis = np.linalg.qr(np.vstack([scatter, offsets, np.eye(spare, width)]).T)[0]
+    variances, directions = _principal(basis.T @ covariance @ basis)
+    return variances, basis @ directions
 
 
 def _total_covariance(statistics: ClassStatistics) -> Floats:
