@@ -79,7 +79,8 @@ def fit_nose(
     lines = None if amounts is None else fit_lines(features, classes, amounts)
     words = nose.method
     if len(present) > 1 or (not study.labels and method.model != LINEAR):
-        matrix = fit_projection(method.projection, statistics)
+        groups = {study.dataset.samples[index].group for index in study.sample[rows]}
+        matrix = fit_projection(method.projection, statistics, len(groups))
         source = assembly.project(matrix)
         inputs = features if matrix is None else features @ matrix
         room = _room(nose, assembly.layers, lines, method)

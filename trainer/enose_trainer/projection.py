@@ -21,14 +21,17 @@ def class_statistics(features: Floats, classes: Ints) -> ClassStatistics:
     return ClassStatistics(counts, means, scatter.T @ scatter / len(features))
 
 
-def fit_projection(name: str, statistics: ClassStatistics) -> Floats | None:
+def fit_projection(name: str, statistics: ClassStatistics, groups: int) -> Floats | None:
     """The matrix [features, outputs] of a projection, or None for `none`.
 
     `lda` keeps the directions that part the class means, `whiten` adds the largest others, and
     `pca` keeps the directions of most variance, whatever the class.
+
+    With one group, the discriminant's shrinkage stands in for drift that was never seen. The more
+    `groups` there are, the more of that drift is in the covariance, and the less is needed.
     """
     if name == "lda":
-        return discriminant(statistics, DISCRIMINANT_SHRINKAGE, others=0)
+        return discriminant(statistics, DISCRIMINANT_SHRINKAGE / groups**2, others=0)
     if name == "whiten":
         others = max(0, MOST_COMPONENTS - (len(statistics.counts) - 1))
         return discriminant(statistics, WHITENING_SHRINKAGE, others)
