@@ -42,6 +42,14 @@ def test_an_estimate_beyond_the_trained_amounts_is_marked():
     assert predict(nose, power_law("a", 2, 5)).verdicts.outside_range.all()
 
 
+@pytest.mark.parametrize(("lowest", "expected"), [(0, 0), (-10, -30)])
+def test_an_estimate_is_negative_only_if_a_trained_amount_was(lowest, expected):
+    amounts = np.linspace(lowest, 100, 30)
+    nose = fit(table(np.exp(10 + amounts[:, None] / 100), amounts=amounts), Recipe("linear"))
+    weak = predict(nose, table([[np.exp(10 - 0.3)]]))
+    assert weak.verdicts.amount[0] == pytest.approx(expected, abs=3)
+
+
 def test_scores_against_a_worked_example():
     scores = score_amounts(np.array([0, 10, 20, np.nan]), np.array([1.0, 12, 18, 99]))
     assert scores.r2 == pytest.approx(1 - 9 / 200)

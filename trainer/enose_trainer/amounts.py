@@ -17,9 +17,13 @@ RANGE_MARGIN = 0.05
 
 @dataclass(frozen=True)
 class AmountScale:
-    """`log(1 + amount / knee)`, or the amount itself without a knee."""
+    """`log(1 + amount / knee)`, or the amount itself without a knee.
+
+    Estimates stop at 0 unless the amounts are `signed`.
+    """
 
     knee: float | None = None
+    signed: bool = False
 
     def forward(self, amounts: Floats) -> Floats:
         return amounts if self.knee is None else np.log1p(amounts / self.knee)
@@ -27,7 +31,7 @@ class AmountScale:
     def lower(self, layers: list[Layer], source: int) -> int:
         """Append the way back to the user's unit."""
         if self.knee is None:
-            return source
+            return source if self.signed else append(layers, Activation(source, "relu"))
         return append(layers, Activation(source, "expm1", self.knee))
 
 
@@ -47,8 +51,8 @@ def fit_lines(
 
     Rows whose amount is NaN are passed over, and a class with none estimates 0.
     """
-    scales = [AmountScale()]
     known = amounts[~np.isnan(amounts)]
+    scales = [AmountScale(signed=bool((known < 0).any()))]
     if len(known) and known.min() >= 0 and known.max() > 0:
         # Far below the smallest amount, the knee leaves a power law straight.
         knee = known.min() / 10 if known.min() else known[known > 0].min()
