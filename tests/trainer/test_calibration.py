@@ -55,6 +55,17 @@ def test_a_calibrated_nose_can_be_calibrated_again():
     assert evaluate(twice, aged(blobs(seed=1), 1 / DRIFT)).verdict_accuracy > 0.9
 
 
+def test_earlier_drifts_leave_no_prototypes_behind():
+    def batch(**options):
+        return blobs("abcdef", noise=0.3, **options)
+
+    nose = fit(batch(), Recipe("pnn", "lda"))
+    drifts = np.exp(np.random.default_rng(1).normal(0, 0.7, (6, 6))).cumprod(axis=0)
+    for seed, factors in enumerate(drifts, start=1):
+        nose = calibrate(nose, aged(batch(rows=5, seed=seed), factors)).nose
+    assert evaluate(check_nose(nose), aged(batch(seed=99), drifts[-1])).accuracy > 0.96
+
+
 @pytest.mark.parametrize("labels", ["a", "ab"])
 def test_amounts_follow_the_drift(labels):
     factors = [1.4, 1.7, 1.2]

@@ -128,11 +128,13 @@ def _classify(
     """A network that gives the class of the nearest prototype in the updated embedding.
 
     The prototypes summarise the new samples and the stored ones, moved to their new class mean.
+    Each round's samples move on their own, or an earlier drift would pass for part of a class.
     """
     fresh = _features(nose, new.levels)
     statistics = _blend(nose.statistics, fresh, new.classes)
     stored, classes = _features(nose, nose.examples.levels), nose.examples.classes
-    moved = stored - class_statistics(stored, classes).means[classes] + statistics.means[classes]
+    batch = np.unique([classes, _rounds(nose.examples)], axis=1, return_inverse=True)[1].ravel()
+    moved = stored - class_statistics(stored, batch).means[batch] + statistics.means[classes]
     assembly = Assembly(nose.compensation)
     assembly.add_unknown_test(
         statistics, np.vstack([moved, fresh]), np.concatenate([classes, new.classes]), seed
@@ -177,11 +179,16 @@ def _features(nose: Nose, levels: Floats) -> Floats:
     return features if nose.compensation is None else features @ nose.compensation
 
 
+def _rounds(examples: Examples) -> Ints:
+    return np.zeros_like(examples.classes) if examples.rounds is None else examples.rounds
+
+
 def _merge(old: Examples, new: Examples) -> Examples:
     levels, classes = np.vstack([old.levels, new.levels]), np.append(old.classes, new.classes)
+    rounds = np.append(_rounds(old), np.full_like(new.classes, _rounds(old).max() + 1))
     if old.amounts is None or new.amounts is None:
-        return Examples(levels, classes)
-    return Examples(levels, classes, np.append(old.amounts, new.amounts))
+        return Examples(levels, classes, rounds=rounds)
+    return Examples(levels, classes, np.append(old.amounts, new.amounts), rounds)
 
 
 def _folds(recording: Ints, classes: Ints) -> Ints:

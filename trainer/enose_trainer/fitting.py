@@ -102,7 +102,8 @@ def keep_examples(examples: Examples, seed: int) -> Examples:
     """At most about `MOST_EXAMPLES` of them, as evenly over the classes as they allow."""
     kept = thin(examples.classes, MOST_EXAMPLES, seed)
     amounts = None if examples.amounts is None else examples.amounts[kept]
-    return Examples(examples.levels[kept], examples.classes[kept], amounts)
+    rounds = None if examples.rounds is None else examples.rounds[kept]
+    return Examples(examples.levels[kept], examples.classes[kept], amounts, rounds)
 
 
 def thin(classes: Ints, most: int, seed: int) -> Ints:

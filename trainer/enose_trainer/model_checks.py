@@ -58,6 +58,7 @@ def check_nose(nose: object) -> Nose:
     _array("examples", examples.levels, count, len(frontend.timing.steps), len(frontend.channels))
     numbered = examples.classes.dtype.kind == "i" and set(examples.classes) == set(range(classes))
     _require("examples", numbered)
+    _require("example rounds", examples.rounds is None or examples.rounds.shape == (count,))
     _require("example amounts", (examples.amounts is None) == (nose.amount_range is None))
     _require("example amounts", examples.amounts is None or examples.amounts.shape == (count,))
     return nose

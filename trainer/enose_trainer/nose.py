@@ -41,12 +41,14 @@ class Verdicts:
 class Examples:
     """Training windows, kept as levels [windows, steps, channels] with their class and amount.
 
-    The exporter checks fixed point against them, through `FrontEnd.steady_windows`.
+    The exporter checks fixed point against them, through `FrontEnd.steady_windows`. Once the
+    nose is calibrated, `rounds` says which calibration brought each one, or 0 for training.
     """
 
     levels: Floats
     classes: Ints
     amounts: Floats | None = None
+    rounds: Ints | None = None
 
 
 @dataclass(frozen=True, eq=False)
