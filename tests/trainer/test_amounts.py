@@ -50,6 +50,13 @@ def test_an_estimate_is_negative_only_if_a_trained_amount_was(lowest, expected):
     assert weak.verdicts.amount[0] == pytest.approx(expected, abs=3)
 
 
+def test_amounts_that_cannot_be_estimated_get_a_warning():
+    rng = np.random.default_rng(0)
+    noise = table(rng.lognormal(size=(30, 3)), amounts=rng.uniform(size=30))
+    assert any("the mean amount" in w for w in train(noise, Recipe("linear")).warnings)
+    assert not any("the mean amount" in w for w in train(power_law("a"), Recipe("linear")).warnings)
+
+
 def test_scores_against_a_worked_example():
     scores = score_amounts(np.array([0, 10, 20, np.nan]), np.array([1.0, 12, 18, 99]))
     assert scores.r2 == pytest.approx(1 - 9 / 200)

@@ -57,4 +57,9 @@ def cautions(
             f"On held-out {split.unit} the model does little or no better than always giving the "
             f"commonest label ({chance:.0%})."
         )
+    if held_out.amount_scores is not None and held_out.amount_scores.r2 < NEAR_CHANCE:
+        found.append(
+            f"On held-out {split.unit} the amount estimates are little or no better than always "
+            f"giving the mean amount (R² {held_out.amount_scores.r2:.2f})."
+        )
     return (*found, *health_warnings(dataset))

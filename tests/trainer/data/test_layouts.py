@@ -100,3 +100,8 @@ def test_a_models_channel_is_read_under_another_unit(write):
     layout = read_data(write("old/a.csv", "a (V),b (V),label\n1,5,x\n3,2,y")).layout
     new = read_data(write("new/a.csv", "a (V),b (mV),c\n1,5,4\n3,2,6"), layout=layout)
     assert [channel.name for channel in new.channels] == ["a (V)", "b (mV)"]
+
+
+def test_a_models_numeric_labels_match_with_or_without_a_decimal_point(write):
+    path = write("a.csv", "a,label\n1,1.0\n3,2\n2,2.5")
+    assert read_data(path, labels=("1", "2.0")).labels == ("1", "2.0", "2.5")

@@ -42,6 +42,9 @@ def read_data(
     notes = Notes()
     source = find_source(Path(path), notes)
     card = source.card.with_layout(layout or {})
+    if labels:  # Whether `1` is written `1.0` depends on the program that saved the file.
+        spellings = {k.removesuffix(".0"): k for k in labels} | {k: k for k in labels}
+        card = card.with_hints({"labels": spellings | card.labels})
     where = str(source.card_path or path)
     matches = match_paths(source, card, notes)
     loaded = load_grids(source, wanted_files(source, matches, groups), card, notes)
