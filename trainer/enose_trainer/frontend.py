@@ -76,8 +76,8 @@ class FrontEnd:
     @property
     def relative(self) -> Bools:
         """Which channels have their baseline subtracted."""
-        sensors = np.array([channel.role == "sensor" for channel in self.channels])
-        return np.logical_and(sensors, self.timing.baseline_readings > 0)
+        has_baseline = self.timing.baseline_readings > 0
+        return np.array([has_baseline and channel.role == "sensor" for channel in self.channels])
 
     def transform(self, readings: Floats) -> Floats:
         """Transform readings [..., channels]."""

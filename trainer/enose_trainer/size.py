@@ -6,6 +6,7 @@ down to without loss: 16 bits for a layer's first `FINE_WEIGHTS` weights, and 8 
 
 from collections.abc import Iterable
 
+from enose_trainer.arrays import Floats
 from enose_trainer.layers import Activation, ClassSum, Dense, Distance, Layer, Softmax
 from enose_trainer.nose import Nose
 
@@ -32,10 +33,10 @@ def nose_bytes(nose: Nose, layers: Iterable[Layer] | None = None) -> int:
 def _layer_bytes(layer: Layer) -> int:
     match layer:
         case Dense():
-            return _matrix_bytes(*layer.weights.shape, row_bytes=8)
+            return _matrix_bytes(layer.weights, row_bytes=8)
         case Distance():
             tables = 1 if layer.weights is None else 2
-            return tables * _matrix_bytes(*layer.centres.shape, row_bytes=12)
+            return tables * _matrix_bytes(layer.centres, row_bytes=12)
         case Activation(function="expm1"):
             return FINE_CURVE_BYTES
         case Activation(function="step"):
@@ -45,6 +46,7 @@ def _layer_bytes(layer: Layer) -> int:
     return LAYER_BYTES
 
 
-def _matrix_bytes(rows: int, columns: int, row_bytes: int) -> int:
+def _matrix_bytes(matrix: Floats, row_bytes: int) -> int:
+    rows, columns = map(int, matrix.shape)
     weights = (rows + -rows % 4) * (columns + -columns % 4)
     return LAYER_BYTES + row_bytes * rows + weights + min(weights, FINE_WEIGHTS)
