@@ -1,6 +1,5 @@
 """`enose monitor`"""
 
-import logging
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -49,8 +48,6 @@ def command(
             live.update(Text("\n".join(map(printable, [instrument.state, *lines]))))
 
     with live:
-        # Only what goes through the display's own stream is printed above it, not over it.
-        logging.basicConfig(format="%(message)s", stream=sys.stderr, force=True)
         verdicts = monitor(
             port,
             count=count,

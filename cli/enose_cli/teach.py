@@ -8,7 +8,7 @@ import typer
 
 from enose_cli.keyboard import enter_key
 from enose_cli.options import Json, Port, Seed
-from enose_cli.output import print_json, print_table, warn
+from enose_cli.output import print_json, print_table
 
 
 def command(
@@ -24,7 +24,6 @@ def command(
 ) -> None:
     """Teach a flashed board an odour from a few sniffs, with no training on the desktop."""
     from enose_deploy import teach
-    from enose_trainer.safe_text import printable
 
     if sum([label is not None, show, copy is not None, forget is not None, forget_all]) != 1:
         raise typer.BadParameter("give one of a label, --list, --copy, --forget and --forget-all")
@@ -39,7 +38,5 @@ def command(
         print_json(asdict(taught))
         return
     if taught.counts:
-        print_table(("label", "sniffs"), ((printable(k), n) for k, n in taught.counts.items()))
+        print_table(("label", "sniffs"), taught.counts.items())
     typer.echo(f"The board holds {sum(taught.counts.values())} of {taught.capacity} taught sniffs.")
-    if taught.problem:
-        warn(printable(taught.problem))

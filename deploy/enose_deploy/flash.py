@@ -7,10 +7,11 @@ from enose_deploy.link import Board, LinkLost
 from enose_deploy.precompile import architecture_of, can_precompile
 from enose_deploy.replay import board_code, first_difference, pack, parse
 from enose_deploy.rig import Rig, check_fit
-from enose_deploy.taught import stranded
 from enose_export.bundle import Bundle
 from enose_export.table import ram_bytes, read_table
 from enose_trainer.errors import EnoseError
+
+ANSWER_READINGS = "readings.bin"
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Flashed:
     """What is on the board now.
 
     `answers` counts the known-answer vectors that it got right, and `free_heap` is what is left
-    with the runtime and the model loaded.
+    with the app, the model and the taught sniffs loaded.
     """
 
     platform: str
@@ -53,9 +54,9 @@ def flash(bundle: Bundle, rig: Rig, board: Board, *, replace_main: bool = False)
             )
         files = install.rig_files(rig, facts, bundle.runtime, sources=sources)
         files["model.bin"] = bundle.table
-        install.write_draft(board, files)
-        kernel, embedding_id, free_heap = _check_draft(board, bundle)
-        warnings = [stranded(board, embedding_id)]
+        install.write_draft(board, files | {ANSWER_READINGS: pack(bundle.answers.windows)})
+        kernel, free_heap = _check_draft(board, bundle)
+        warnings = [_unused_taught(board)]
 
         install.release_draft(board)
         starts = install.starts_nose(board)
@@ -82,14 +83,13 @@ def flash(bundle: Bundle, rig: Rig, board: Board, *, replace_main: bool = False)
     )
 
 
-def _check_draft(board: Board, bundle: Bundle) -> tuple[str, int, int]:
-    """Load the draft and run the known answers. Returns its kernel, embedding and free heap."""
+def _check_draft(board: Board, bundle: Bundle) -> tuple[str, int]:
+    """Load the draft's whole app and run the known answers. Returns its kernel and free heap."""
     windows = bundle.answers.windows
-    readings = f"{install.DRAFT}/readings.bin"
-    board.write_file(readings, pack(windows))
+    readings = f"{install.DRAFT}/{ANSWER_READINGS}"
     try:
         board.run(board_code("replay"))
-        board.run(_LOAD.format(folder=install.DRAFT))
+        board.run(_LOAD.format(folder=install.DRAFT, taught=install.TAUGHT))
         printed = board.run(
             f"with open({readings!r}, 'rb') as file: replay(model, file.readinto, {len(windows)})"
         )
@@ -104,15 +104,33 @@ def _check_draft(board: Board, bundle: Bundle) -> tuple[str, int, int]:
         )
     board.remove(readings)
     board.run("gc.collect()")
-    kernel, embedding_id, free_heap = board.evaluate(
-        "(model.kernel, model.embedding_id, gc.mem_free())"
+    kernel, free_heap = board.evaluate("(model.kernel, gc.mem_free())")
+    return kernel, free_heap
+
+
+def _unused_taught(board: Board) -> str | None:
+    """A warning if the loaded draft cannot use the board's taught sniffs."""
+    problem, counts = board.evaluate("(judge.taught.problem, judge.taught.counts())")
+    if not problem:
+        return None
+    if not counts:
+        return f"{problem}. It stays on the board until `enose teach --forget-all`"
+    return (
+        f"the board's {sum(counts.values())} taught sniffs ({', '.join(sorted(counts))}) belong to "
+        "another model, so this one does not use them. They stay on the board, and count again "
+        "when their model is flashed. To teach anew, use `enose teach --copy FILE` and then "
+        "`enose teach --forget-all`"
     )
-    return kernel, embedding_id, free_heap
 
 
 _LOAD = """\
-import json, enose.app, enose.judge, enose.sensors
+import json
+from enose.app import App
+from enose.judge import Judge
+from enose.sensors import Sensors
 model = load({folder!r} + '/model.bin', None)[0]
 with open({folder!r} + '/rig.json') as file:
-    sensors = enose.sensors.Sensors(json.load(file))
+    config = json.load(file)
+judge = Judge(model, config['sources'], {taught!r})
+app = App(config, Sensors(config), judge)
 """

@@ -4,11 +4,13 @@
     /enose_board/__init__.py    the launcher
     /enose_board/7/             a release: enose/, rig.json and model.bin
     /enose_board/draft/         a release being written, or the runtime while recording
+    /enose_board/taught.json    the taught sniffs, which belong to no release
 
 A draft becomes the newest release by one rename, so the board can lose power at any moment.
 """
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -26,6 +28,7 @@ from enose_trainer.progress import track
 
 HOME = "/enose_board"
 DRAFT = f"{HOME}/draft"
+TAUGHT = f"{HOME}/taught"
 MAIN = b"import enose_board\n\nenose_board.start()\n"
 RUNTIME = Path(str(resources.files("enose")))
 
@@ -127,7 +130,7 @@ def starts_nose(board: Board) -> bool:
     main = board.read_file("/main.py")
     if main is None:
         _replace(board, "/main.py", MAIN)
-    return main is None or b"enose_board" in main
+    return main is None or re.search(rb"(?m)^[^#\n]*\benose_board\b", main) is not None
 
 
 def set_main_aside(board: Board) -> str:

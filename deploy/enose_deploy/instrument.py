@@ -13,7 +13,8 @@ from enose_deploy.link import Board, LinkLost
 from enose_trainer.errors import EnoseError
 from enose_trainer.safe_text import printable
 
-log = logging.getLogger("enose")
+log = logging.getLogger("enose.instrument")
+"""Prompts, faults and notices. Each is news, even in the words of an earlier one."""
 
 Event: TypeAlias = dict[str, Any]
 Reading: TypeAlias = tuple[Decimal | None, ...]
@@ -24,7 +25,6 @@ ADVICE = {
     "drifted": "Verdicts may be wrong: let the sensors warm up in clean air, and if it stays so, "
     "use `enose teach` or `enose calibrate`",
     "new_baseline": "If the odour is still there, take it away",
-    "taught_unused": "See `enose teach --list`",
 }
 
 
@@ -63,8 +63,11 @@ class Instrument:
         self._heard_at = time.monotonic()
         for channel, cause in status["faults"].items():
             _log({"event": "fault", "channel": channel, "cause": cause})
-        if status["drifted"]:
-            log.warning("%s: the baseline is outside the trained range", status["drifted"])
+        if channel := status["drifted"]:
+            text = "the baseline is outside the trained range"
+            _log({"event": "notice", "notice": "drifted", "channel": channel, "text": text})
+        if problem := status["taught_problem"]:
+            log.warning("%s, so none is used", printable(problem))
         self.send("readings", "on")
 
     def send(self, command: str, argument: str | None = None) -> None:
@@ -163,4 +166,6 @@ def describe_trouble(event: Event) -> str | None:
 def _log(event: Event) -> None:
     if trouble := describe_trouble(event):
         advice = ADVICE.get(event.get("notice", ""))
-        log.warning("%s", printable(f"{trouble}. {advice}" if advice else trouble))
+        good_news = event["event"] == "restored" or event.get("notice") == "undrifted"
+        level = logging.INFO if good_news else logging.WARNING
+        log.log(level, "%s", printable(f"{trouble}. {advice}" if advice else trouble))

@@ -14,8 +14,9 @@ from typing import Any
 from mpremote.transport import TransportError
 from mpremote.transport_serial import SerialTransport
 
-from enose_deploy.emulators.virtual import Hardware, virtual_board
 from enose_deploy.ports import VIRTUAL, find_port, open_port
+from enose_deploy.virtual.board import virtual_board
+from enose_deploy.virtual.hardware import Hardware
 from enose_trainer.errors import EnoseError
 from enose_trainer.safe_text import printable
 

@@ -1,6 +1,5 @@
 """Recording labelled sniffs with the loop that will later judge them."""
 
-import logging
 import math
 import random
 import threading
@@ -8,7 +7,7 @@ from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 
-from enose_deploy.link import LinkLost
+from enose_deploy.instrument import log
 from enose_deploy.ports import VIRTUAL
 from enose_deploy.recordings import Recordings
 from enose_deploy.rig import Rig
@@ -16,8 +15,6 @@ from enose_deploy.session import rig_session
 from enose_trainer.errors import EnoseError
 from enose_trainer.limits import MAX_CLASSES, MAX_FILES
 from enose_trainer.safe_text import checked_name
-
-log = logging.getLogger("enose")
 
 
 def record(
@@ -55,13 +52,15 @@ def record(
                 strength = 1.0 if amount is None else amount / usual
                 readings = session.instrument.window(session.sniff(label, title, strength=strength))
                 if readings is None:
-                    log.warning("Some readings were lost on the way, so that sniff comes again.")
+                    log.warning("some readings were lost on the way, so that sniff comes again")
                 else:
                     saved.append(recordings.save(readings, label, group, amount))
     except KeyboardInterrupt:
-        log.warning("Stopped after %d of %d sniffs.", len(saved), len(plan))
-    except LinkLost as error:
-        raise LinkLost(f"{error}. The {len(saved)} finished sniffs are in {folder}") from error
+        log.info("Stopped after %d of %d sniffs.", len(saved), len(plan))
+    except EnoseError as error:
+        if not saved:
+            raise
+        raise type(error)(f"{error}. The {len(saved)} finished sniffs are in {folder}") from error
     return saved
 
 

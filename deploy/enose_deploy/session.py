@@ -1,6 +1,5 @@
 """A session with a board: its app runs, and the user or a simulated hand presents odours."""
 
-import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -8,15 +7,13 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from enose_deploy.install import flashed_config, trial
-from enose_deploy.instrument import SILENCE_S, Event, Instrument, await_status
+from enose_deploy.instrument import SILENCE_S, Event, Instrument, await_status, log
 from enose_deploy.link import Board, LinkLost, connect
 from enose_deploy.ports import VIRTUAL
 from enose_deploy.rig import Rig, board_config
 from enose_deploy.virtual.hand import SimulatedHand
 from enose_deploy.virtual.hardware import HARDWARE
 from enose_trainer.errors import EnoseError
-
-log = logging.getLogger("enose")
 
 HANDSHAKE_S = 3.0
 PROMPTS = {
@@ -104,7 +101,7 @@ class Session:
                     raise instrument.refusal(event)
                 if event.get("event") == until:
                     return event
-            log.warning("That sniff did not count. Take the odour away, and wait for the prompt.")
+            log.warning("that sniff did not count. Take the odour away, and wait for the prompt")
 
 
 @contextmanager
@@ -122,7 +119,10 @@ def flashed_session(
             board.stop()
             config = flashed_config(board)
             if config is None:
+                board.restart()
                 raise EnoseError(f"{board.name}: the board has no model. Run `enose flash` first")
+            if port != VIRTUAL:
+                log.warning("the nose was not running, so it runs without main.py until a reset")
             keywords = hand.connect(board, config)
             status = _start(board, f"import enose_board\nenose_board.start({keywords})")
         instrument = Instrument(board, status)

@@ -1,18 +1,15 @@
 """Teaching a flashed board an odour, and listing, copying and forgetting what it was taught."""
 
 import json
-import logging
 import threading
 from dataclasses import dataclass
 from pathlib import Path
 
-from enose_deploy.instrument import Event
+from enose_deploy.instrument import Event, log
 from enose_deploy.session import flashed_session
 from enose_trainer.atomic import write_atomically
 from enose_trainer.errors import EnoseError
 from enose_trainer.safe_text import checked_name
-
-log = logging.getLogger("enose")
 
 
 @dataclass(frozen=True)
@@ -40,18 +37,30 @@ def teach(
     with flashed_session(port, enter, f"{seed} teach {label}") as session:
         before = _taught(session.instrument.ask("taught", "taught"))
         if before.problem:
-            raise EnoseError(f"{before.problem}: use --copy FILE to keep them, then --forget-all")
+            raise EnoseError(
+                f"nothing can be taught while {before.problem}: "
+                "use --copy FILE to keep them, then --forget-all"
+            )
         room = before.capacity - sum(before.counts.values())
         if sniffs > room:
             raise EnoseError(
                 f"the board has room for {room} more taught sniffs, not {sniffs}: "
                 "use --sniffs, or --forget a label"
             )
+        rivals = set()
         try:
             for number in range(1, sniffs + 1):
-                session.sniff(label, f"Sniff {number} of {sniffs}, {label}", until="learned")
+                title = f"Sniff {number} of {sniffs}, {label}"
+                rivals.add(session.sniff(label, title, until="learned")["taken_for"])
         except KeyboardInterrupt:
-            log.warning("Stopped. The finished sniffs are kept.")
+            log.info("Stopped. The finished sniffs are kept.")
+        if others := sorted(rivals - {None, label}):
+            log.warning(
+                "the board took %s for %s. It may now confuse them, unless that was drift: teach "
+                "those too, or record them all and train again",
+                label,
+                ", ".join(others),
+            )
         return _taught(session.instrument.ask("taught", "taught"))
 
 

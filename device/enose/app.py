@@ -23,7 +23,9 @@ if TYPE_CHECKING:
     Callback = Callable[[dict[str, Any]], object]
     Commands = dict[str, Callable[[str], object]]
 
-LONGEST_SLEEP_MS = 20  # Shorter than any press of the button.
+LONGEST_SLEEP_MS = 100
+BUTTON_SLEEP_MS = 20  # Shorter than any press.
+CALM_CHECKS = 4  # Noise must not make a baseline at the range's edge news at every check.
 
 
 def main(
@@ -69,6 +71,7 @@ class App:
         self.streaming = False
         self.next_lesson: "str | None" = None
         self._lesson: "str | None" = None
+        self._calm_checks = 0
         self._sensors = sensors
         self._on_event = on_event
         if judge:
@@ -90,17 +93,16 @@ class App:
 
     def run(self) -> None:
         console = Console()
+        longest_ms = BUTTON_SLEEP_MS if self._button else LONGEST_SLEEP_MS
         try:
             built_in.status(self, "")
-            if self.judge and self.judge.taught.problem:
-                self.notice("taught_unused", self.judge.taught.problem)
             while True:
                 while line := console.read_line():
                     built_in.obey(self, line)
                 self._watch_button()
                 wait_ms = self._sensors.poll()
                 if wait_ms:
-                    time.sleep_ms(min(wait_ms, LONGEST_SLEEP_MS))
+                    time.sleep_ms(min(wait_ms, longest_ms))
                 else:
                     self.feed(self._sensors.reading, self._sensors.faults)
         finally:
@@ -174,7 +176,7 @@ class App:
         if self._lesson is None:
             self.emit("verdict", **verdict)
         else:
-            built_in.learn(self, self._lesson)
+            built_in.learn(self, self._lesson, None if verdict["unknown"] else verdict["label"])
 
     def cancel_lesson(self) -> None:
         self.next_lesson = self._lesson = None
@@ -197,6 +199,9 @@ class App:
         for age in range(self.loop.baseline):
             self.judge.feed(self.loop.ring.get(self.loop.late + age))
         drifted = self.judge.drifted()
+        self._calm_checks = 0 if drifted else min(self._calm_checks + 1, CALM_CHECKS)
+        if 0 < self._calm_checks < CALM_CHECKS:
+            return
         if drifted and not self.drifted:
             self.notice("drifted", "the baseline has left the trained range", channel=drifted)
         elif self.drifted and not drifted:

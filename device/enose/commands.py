@@ -38,6 +38,7 @@ def status(app: "App", _: str) -> None:
         channels=[[c["name"], c["unit"], c["decimals"]] for c in channels],
         faults={c["name"]: fault for c, fault in zip(channels, app.faults) if fault},
         drifted=app.drifted,
+        taught_problem=app.judge and app.judge.taught.problem,
         labels=model and model.labels,
         amount_unit=model and model.amount_unit,
         kernel=model and model.kernel,
@@ -55,14 +56,14 @@ def teach(app: "App", label: str) -> None:
     app.next_lesson = label
 
 
-def learn(app: "App", label: str) -> None:
-    """Keep the sniff that has just been judged."""
+def learn(app: "App", label: str, taken_for: "str | None") -> None:
+    """Keep the sniff that has just been judged, and was `taken_for` that label or unknown."""
     try:
         _taught(app).add(label)
     except ValueError as error:
         app.emit("refused", text=str(error))
     else:
-        app.emit("learned", label=label)
+        app.emit("learned", label=label, taken_for=taken_for)
 
 
 def list_taught(app: "App", _: str) -> None:

@@ -5,16 +5,15 @@ from dataclasses import replace
 import pytest
 
 from enose_deploy import install
-from enose_deploy.emulators.virtual import Hardware
 from enose_deploy.flash import flash
 from enose_deploy.link import LinkLost, connect
-from enose_deploy.virtual.hardware import HARDWARE
+from enose_deploy.virtual.hardware import HARDWARE, Hardware
 from enose_export.table import read_table
 from enose_trainer.errors import EnoseError
 from tests.deploy.bundles import OFF_BY_ONE, RIG, bundle_in, nose_of, rig_in, spoil
 
 OLD, NEW = ["gin", "rum"], ["brandy", "gin", "whisky"]
-OWN_MAIN = b"while True:\n    print('mine')\n"
+OWN_MAIN = b"# import enose_board\nwhile True:\n    print('mine')\n"
 
 # Runs on the board: before each change to its files, it saves what a power cut would leave.
 PHOTOGRAPHER = """
@@ -149,7 +148,7 @@ def test_flashing_again_mends_a_pulled_cable(last_words, flashed, new, rig):
     ("module", "addition", "message"),
     [
         ("model.py", OFF_BY_ONE.format(when=True, output="scores[0]"), "answer 1 wrong .scores"),
-        ("app.py", "bytearray(1 << 24)", "MemoryError.*nothing was changed"),
+        ("ring.py", "Ring = lambda *_: bytes(1 << 24)", "MemoryError.*nothing was changed"),
     ],
 )
 def test_a_runtime_that_fails_on_the_board_changes_nothing(
@@ -189,11 +188,15 @@ def test_a_main_that_starts_the_nose_its_own_way_stays(empty, new, rig):
 
 def test_taught_odours_stay_and_a_model_that_cannot_use_them_says_so(flashed, old, new, rig):
     taught = flashed / "enose_board/taught.json"
-    content = {"embedding_id": read_table(old.table).embedding_id, "sniffs": [["tea", 0, [0]]]}
+    model = read_table(old.table)
+    sniffs = [["tea", 0, old.answers.outputs.embedding[0].tolist()]]
+    content = {"format": 1, "embedding_id": model.embedding_id, "sniffs": sniffs}
     taught.write_text(json.dumps(content), encoding="utf-8")
     assert not flash_virtual(old, rig).warnings
     assert "tea" in flash_virtual(new, rig).warnings[0]
     assert json.loads(taught.read_bytes()) == content
+    taught.write_text(json.dumps(content | {"format": 2}), encoding="utf-8")
+    assert "damaged" in flash_virtual(old, rig).warnings[0]
 
 
 def test_a_rig_that_does_not_fit_is_refused_untouched(empty, new, tmp_path):

@@ -7,8 +7,9 @@ import pytest
 from enose_deploy import link, ports
 from enose_deploy.emulators.pico import Pico
 from enose_deploy.emulators.serial_socket import serial_socket
-from enose_deploy.emulators.virtual import Hardware, virtual_board
 from enose_deploy.link import LinkLost, connect
+from enose_deploy.virtual.board import virtual_board
+from enose_deploy.virtual.hardware import Hardware
 from enose_trainer.errors import EnoseError
 from tests.pico import firmware
 
@@ -101,6 +102,13 @@ def test_it_gets_past_such_a_main_that_is_running_on_a_pico(monkeypatch):
             pass
         board.stop()
         assert board.read_file("/main.py") == STUBBORN
+
+
+def test_a_virtual_board_that_hangs_at_ctrl_c_starts_again(board):
+    board.start("import termios\ntermios.setraw(0)\nprint('deaf')\nwhile True: pass")
+    assert board.read_line(10) == "deaf"
+    board.stop()
+    assert board.evaluate("1 + 1") == 2
 
 
 def test_an_interrupted_program_may_clean_up(board, flash_folder):

@@ -1,9 +1,9 @@
 import subprocess
 import sys
 
-from enose_deploy.emulators.virtual import virtual_board
 from enose_deploy.link import connect
 from enose_deploy.precompile import read_runtime
+from enose_deploy.virtual.board import virtual_board
 from tests.mip_package import PACKAGE, ROOT, package_text
 
 

@@ -17,14 +17,14 @@ from tests.deploy.bundles import bundle_in, rig_in
 from tests.pico import firmware
 
 SENSORS = ("mq3_a", "mq4_a", "mq6_a", "mq4_b", "mq6_b")
-SUPPLY_V, LOAD_KOHM, RATE_HZ, BASELINE, WINDOW = 3.3, 100, 4, 4, 12
+SUPPLY_V, LOAD_KOHM, RATE_HZ, BASELINE, WINDOW = 3.3, 100, 2, 4, 12
 RIG = f"""\
 board = "pico"
 rate_hz = {RATE_HZ}
 warm_up_s = 0
 stuck_s = 0
 heater_power = "external"
-sniff = {{ baseline_s = 1, sniff_s = 2, recovery_s = 0, trigger = "serial" }}
+sniff = {{ baseline_s = 2, sniff_s = 4, recovery_s = 0, trigger = "serial" }}
 i2c = {{ sda = 4, scl = 5 }}
 circuit = {{ sensor_supply_v = {SUPPLY_V}, load_ohms = {LOAD_KOHM * 1000} }}
 
@@ -85,10 +85,9 @@ class Bench:
     def sniff(self, recording):
         """Replay `recording`. Returns the kΩ that the board read, and its verdict."""
         self.kohm = recording[0]
-        self.wait_for("reading")
-        self.wait_for("reading")
-        self.pico.input += b"baseline\n"
+        self.pico.input += b"readings off\nbaseline\n"  # Printing is slow to emulate.
         self.wait_for("state", state="ready")
+        self.pico.input += b"readings on\n"
         read = []
         for number, self.kohm in enumerate(recording):
             if number == BASELINE:
@@ -107,7 +106,7 @@ def quick_wine(real_data):
         for s in wine.samples
     ]
     channels = tuple(replace(wine.channels[column], unit="kohm") for column in columns)
-    return replace(wine, channels=channels, samples=tuple(samples), rate_hz=RATE_HZ, baseline_s=1)
+    return replace(wine, channels=channels, samples=tuple(samples), rate_hz=RATE_HZ, baseline_s=2)
 
 
 def test_a_flashed_pico_starts_by_itself_and_judges_wine_as_the_desktop_does(
@@ -125,7 +124,6 @@ def test_a_flashed_pico_starts_by_itself_and_judges_wine_as_the_desktop_does(
     pico.reset()
     pico.output.clear()
     assert bench.wait_for("status")["labels"] == list(wine.labels)
-    pico.input += b"readings on\n"
     model, said = read_table(bundle.table), set()
     for label in wine.labels[1:]:
         recording = next(sample.readings for sample in wine.samples if sample.label == label)

@@ -11,7 +11,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from enose_deploy.emulators.virtual import virtual_board
 from enose_deploy.flash import flash
 from enose_deploy.link import LinkLost, connect
 from enose_deploy.monitor import monitor
@@ -19,6 +18,7 @@ from enose_deploy.record import plan_sniffs, record
 from enose_deploy.rig import board_config, load_rig, rig_text
 from enose_deploy.session import flashed_session
 from enose_deploy.teach import copy_taught, forget, list_taught, teach
+from enose_deploy.virtual.board import virtual_board
 from enose_deploy.virtual.hardware import HARDWARE
 from enose_export.bundle import export_bundle, load_bundle
 from enose_trainer.data import read_data
@@ -166,7 +166,7 @@ def test_a_user_is_prompted_and_finished_sniffs_outlast_a_mishap(tmp_path, caplo
     assert [sample.label for sample in read_data(tmp_path / "sniffs").samples] == asked
 
 
-def test_clips_are_recorded_judged_and_taught(tmp_path):
+def test_clips_are_recorded_judged_and_taught(tmp_path, caplog):
     rig = make_rig(tmp_path, clips=True)
     for _ in range(3):
         record(rig, tmp_path / "clips", ["air", "gin"], rounds=4, port="virtual")
@@ -176,6 +176,11 @@ def test_clips_are_recorded_judged_and_taught(tmp_path):
     assert [v["label"] for v in monitor("virtual", count=4)] == ["air", "gin", "air", "gin"]
     assert teach("tea", sniffs=2, port="virtual").counts == {"tea": 2}
     assert monitor("virtual", odours=["tea"])[0]["label"] == "tea"
+    assert "took" not in caplog.text
+    on_board = tmp_path / "board" / "enose_board" / "taught.json"
+    on_board.write_bytes(on_board.read_bytes().replace(b'"tea"', b'"chai"'))
+    teach("tea", sniffs=1, port="virtual")
+    assert "took tea for chai" in caplog.text
 
 
 def test_taught_odours_are_listed_copied_forgotten_and_outlast_a_flash(tmp_path):

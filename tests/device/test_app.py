@@ -116,6 +116,24 @@ def test_the_board_tells_when_its_baseline_leaves_the_trained_range(tmp_path):
     assert pick(events, "state", "state") == ["baseline", "ready"]
 
 
+def test_a_baseline_that_hovers_at_the_ranges_edge_is_reported_once(tmp_path):
+    install(tmp_path, sniff_nose())
+    events = live(
+        tmp_path,
+        """
+        ohms = list(SNIFFS["gin"][0])
+        yield from air(1)
+        while not app.drifted:
+            ohms[4] *= 1.002
+            yield from air(1, ohms)
+        for factor in ([1 / 1.003] * 15 + [1.003] * 15) * 10:
+            ohms[4] *= factor
+            yield from air(1, ohms)
+        """,
+    )
+    assert pick(events, "notice", "notice") == ["drifted"]
+
+
 def test_an_odour_at_power_up_is_noticed_and_its_end_is_no_known_odour(tmp_path):
     install(tmp_path, sniff_nose())
     events = live(

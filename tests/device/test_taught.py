@@ -43,6 +43,12 @@ def test_a_new_odour_is_known_after_a_restart_and_until_it_is_forgotten(tmp_path
     assert forgotten[1:3] == (True, False)
 
 
+def test_a_lesson_tells_which_known_odour_its_sniff_was_taken_for(tmp_path):
+    install(tmp_path, sniff_nose())
+    events = live(tmp_path, TEACH_TEA + "say('teach sloe')\nyield from sniff('gin')")
+    assert pick(events, "learned", "label", "taken_for") == [("茶", None), ("sloe", "gin")]
+
+
 def test_a_lesson_that_is_cancelled_or_meets_a_fault_teaches_nothing(tmp_path):
     install(tmp_path, sniff_nose())
     events = live(
@@ -71,7 +77,7 @@ def test_another_models_sniffs_are_kept_but_neither_used_nor_added_to(tmp_path):
     saved = (tmp_path / "taught.json").read_bytes()
     install(tmp_path, fit(sniffs(), Recipe("pnn", "lda", sensors=("s1", "s2", "s3", "s4", "s5"))))
     events = live(tmp_path, TEACH_TEA + "say('copy')")
-    assert pick(events, "notice", "notice") == ["taught_unused"]
+    assert "another model" in pick(events, "status", "taught_problem")[0]
     assert "another model" in pick(events, "refused", "text")[0]
     assert pick(events, "verdict", "taught") == [False]
     assert pick(events, "copy", "content") == [json.loads(saved)]
@@ -222,6 +228,6 @@ def test_a_damaged_file_is_reported_and_left_alone(tmp_path, damage):
     damaged = damage(path.read_text(encoding="utf-8"))
     path.write_text(damaged, encoding="utf-8")
     events = live(tmp_path, TEACH_TEA)
-    assert "damaged" in pick(events, "notice", "text")[0]
+    assert "damaged" in pick(events, "status", "taught_problem")[0]
     assert pick(events, "verdict", "taught") == [False]
     assert path.read_text(encoding="utf-8") == damaged

@@ -70,6 +70,11 @@ class Pico:
         self.mcu.leave_reset()
         self._run_until(lambda: self._connected, BOOT_CPU_S)
 
+    @property
+    def idle(self) -> bool:
+        """Whether the board sleeps until it is sent something, so that a step would do nothing."""
+        return self.mcu.core.waiting and not (self.input or self.mcu.clock.has_scheduled_alarm)
+
     def step(self) -> None:
         """Run for a few milliseconds of the desktop's time."""
         self._deliver_input()

@@ -8,6 +8,8 @@ from contextlib import contextmanager, suppress
 
 from enose_deploy.emulators.pico import Pico
 
+NAP_S = 0.05
+
 
 @contextmanager
 def serial_socket(pico: Pico) -> Iterator[str]:
@@ -20,7 +22,7 @@ def serial_socket(pico: Pico) -> Iterator[str]:
     def relay(client: socket.socket) -> None:
         client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         while not stop.is_set():
-            if select.select([client], [], [], 0)[0]:
+            if select.select([client], [], [], NAP_S if pico.idle else 0)[0]:
                 if not (received := client.recv(4096)):
                     return
                 pico.input += received
@@ -31,7 +33,7 @@ def serial_socket(pico: Pico) -> Iterator[str]:
 
     def serve() -> None:
         while not stop.is_set():
-            if select.select([server], [], [], 0.05)[0]:
+            if select.select([server], [], [], NAP_S)[0]:
                 with server.accept()[0] as client, suppress(ConnectionError):
                     relay(client)
 

@@ -256,6 +256,6 @@ def _check_circuit(sensor: AnalogSensor, supply_v: float, top_v: float) -> None:
         raise ValueError(f"a heater step of {sensor.name} is above the heater's supply_v")
     if top_v < 0.85 * sensor.peak_v:
         logging.getLogger("enose").warning(
-            f"warning: {sensor.name} can give {sensor.peak_v:.3g} V, and its ADC reads up to "
+            f"{sensor.name} can give {sensor.peak_v:.3g} V, and its ADC reads up to "
             f"{top_v:.3g} V: a strong odour will saturate it"
         )

@@ -49,7 +49,7 @@ def check_fit(nose: Nose, rig: Rig) -> tuple[Source, ...]:
         raise refusal(rig, "the model's training data", reasons, fix)
     if not then.sensors:
         logging.getLogger("enose").warning(
-            "warning: the model's data did not come from `enose record`, so its sensors and their "
+            "the model's data did not come from `enose record`, so its sensors and their "
             f"circuit are taken on trust to be those of {rig.path}"
         )
     return sources

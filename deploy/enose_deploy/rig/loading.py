@@ -49,7 +49,7 @@ def load_rig(path: str | Path) -> Rig:
         raise EnoseError(f"{path}: {error}") from error
     if file.heater_power == "usb" and rig.heater_ma > USB_SPARE_MA:
         logging.getLogger("enose").warning(
-            f"warning: {path}: the heaters draw about {rig.heater_ma:.0f} mA, and USB has about "
+            f"{path}: the heaters draw about {rig.heater_ma:.0f} mA, and USB has about "
             f'{USB_SPARE_MA} to spare: give them their own supply and set heater_power = "external"'
         )
     return rig

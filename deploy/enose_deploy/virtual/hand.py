@@ -1,18 +1,15 @@
 """Holding simulated odours under the virtual board's sensors, in place of a user."""
 
-import logging
 import zlib
 from typing import Any
 
 import numpy as np
 
-from enose_deploy.instrument import Event, Instrument, describe_trouble
+from enose_deploy.instrument import Event, Instrument, describe_trouble, log
 from enose_deploy.link import Board
 from enose_trainer.errors import EnoseError
 from enose_trainer.safe_text import printable
 from enose_trainer.simulation import NOISE, pour, random_day, sensor_array
-
-log = logging.getLogger("enose")
 
 CLEAN_AIR = "air"
 LONGEST_WAIT_S = 60

@@ -1,7 +1,19 @@
 """What stands in for a board's chips and clock on the virtual board."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
-from enose_deploy.emulators.virtual import Hardware
+
+@dataclass(frozen=True)
+class Hardware:
+    """What stands in for the chips around the virtual board.
+
+    The folders of `modules` go on its `sys.path`. `boot` is MicroPython code that runs at every
+    reset, when the file system is there and before main.py.
+    """
+
+    modules: tuple[Path, ...] = ()
+    boot: str = ""
+
 
 HARDWARE = Hardware((Path(__file__).parent / "micropython",), "import clock\nclock.install()")

@@ -1,11 +1,13 @@
 """The virtual board: MicroPython's unix port behind a serial port, with a folder as its flash."""
 
 import json
+import math
 import os
 import select
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -15,27 +17,19 @@ from typing import Literal, TypeAlias
 from platformdirs import user_cache_path
 
 from enose_deploy.emulators.unix import HEAP_BYTES, find_micropython
+from enose_deploy.virtual.hardware import Hardware
 from enose_trainer.errors import EnoseError
 
 OLDEST_VERSION = (1, 29)
 """The unix port long had no raw REPL, and its terminal handling still changes."""
+HUNG_S = 3.0
+"""The unix port raises KeyboardInterrupt inside its signal handler, at times with a lock held.
+It then hangs, which shows as this much silence after a Ctrl-C."""
 POWER_ON = Path(__file__).parents[1] / "micropython" / "power_on.py"
 ON_ITS_OWN_TERMINAL = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
 
 Goal: TypeAlias = Literal["main", "prompt", "raw"]
 """Where a reset leads: to main.py, the REPL or the raw REPL."""
-
-
-@dataclass(frozen=True)
-class Hardware:
-    """What stands in for the chips around the virtual board.
-
-    The folders of `modules` go on its `sys.path`. `boot` is MicroPython code that runs at every
-    reset, when the file system is there and before main.py.
-    """
-
-    modules: tuple[Path, ...] = ()
-    boot: str = ""
 
 
 def virtual_folder() -> Path:
@@ -81,7 +75,8 @@ class _Board:
 
     A soft reset ends the unix port's process, so it is started again here. As on a real board,
     one from the raw REPL comes back to the raw REPL and skips main.py. A Ctrl-C that comes
-    just after a program's end kills the process too, and then it comes back to the prompt.
+    just after a program's end kills the process too, and so does one that goes unanswered. Then it
+    comes back to the prompt.
     """
 
     program: Path
@@ -94,7 +89,7 @@ class _Board:
         goal: Goal = "main"
         while True:
             with self._process(goal) as (process, console):
-                last_words = self._relay(console, goal)
+                last_words = self._relay(process, console, goal)
                 if last_words is None:
                     return
                 if process.wait() != 0:
@@ -135,21 +130,23 @@ class _Board:
             os.close(console)
             process.wait()
 
-    def _relay(self, console: int, goal: Goal) -> bytes | None:
+    def _relay(self, process: subprocess.Popen[bytes], console: int, goal: Goal) -> bytes | None:
         """Until a reset, and return the last bytes printed; or until power off, and return None."""
         inward, outward, last_words = bytearray(), bytearray(), b""
         # MicroPython throws away what it is sent while it starts.
         listening = False
+        hung_at = math.inf
         while True:
             readers = [self.power_off, *([] if outward else [console])]
             readers += [self.cable] if listening and not inward else []
             writers = [end for end, due in ((console, inward), (self.cable, outward)) if due]
-            readable, writable, _ = select.select(readers, writers, [])
+            readable, writable, _ = select.select(readers, writers, [], HUNG_S)
             if self.power_off in readable:
                 return None
             if console in readable:
                 if not (printed := _read(console)):
                     return last_words
+                hung_at = math.inf
                 outward += printed
                 last_words = (last_words + printed)[-8:]
                 if not listening and (goal == "main" or last_words.endswith(b">>> ")):
@@ -157,6 +154,11 @@ class _Board:
                     inward += b"\x01" if goal == "raw" else b""
             if self.cable in readable:
                 inward += _read(self.cable)
+                if b"\x03" in inward:
+                    hung_at = min(hung_at, time.monotonic() + HUNG_S)
+            if time.monotonic() > hung_at:
+                process.kill()
+                return last_words
             for end, due in ((console, inward), (self.cable, outward)):
                 if end in writable:
                     with suppress(OSError):
