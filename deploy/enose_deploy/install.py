@@ -90,7 +90,10 @@ def rig_files(
         if name not in sources or not path.is_relative_to(RUNTIME):
             sources[name] = path.read_bytes()
     config = json.dumps(board_config(rig) | settings, ensure_ascii=False)
-    return runtime_for(sources, facts.mpy) | {"rig.json": config.encode()}
+    files = runtime_for(sources, facts.mpy)
+    if "enose/kernels/thumb.mpy" in files:  # It is faster, and being precompiled is sure to load.
+        files.pop("enose/kernels/viper.mpy", None)
+    return files | {"rig.json": config.encode()}
 
 
 @contextmanager

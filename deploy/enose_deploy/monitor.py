@@ -103,6 +103,7 @@ def _csv_log(path: Path, instrument: Instrument) -> Iterator[Callable[[Event], N
         elif trouble := describe_trouble(event):
             notes.append(trouble)
 
+    path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("x", buffering=1, encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(["time_s", "state", *names, *VERDICT_COLUMNS, "note"])

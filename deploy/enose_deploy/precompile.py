@@ -59,6 +59,7 @@ def suits(name: str, architecture: str | None) -> bool:
     return name not in VIPER_KERNELS or architecture is not None
 
 
+@cache
 def precompile(source: bytes, name: str, architecture: str | None) -> bytes:
     """The .mpy form of `source`. Tracebacks will call it `name`."""
     with tempfile.TemporaryDirectory() as scratch:

@@ -43,7 +43,7 @@ class Hand(Protocol):
 
 @dataclass(frozen=True)
 class User:
-    """Prompts go to the log. Setting `enter` starts a sniff."""
+    """Prompts go to the log. Setting `enter` starts a sniff, or ends the warm-up."""
 
     enter: threading.Event = field(default_factory=threading.Event)
 
@@ -57,7 +57,8 @@ class User:
 
         instrument.observers.append(on_event)
         if instrument.state == "warming":
-            log.info("The sensors are warming up. Keep them in clean air.")
+            self.enter.clear()
+            log.info("The sensors are warming up in clean air. If they are warm, Enter skips this.")
 
     def present(self, instrument: Instrument, odour: str, strength: float, title: str) -> None:
         status = instrument.status
@@ -67,7 +68,7 @@ class User:
     def tick(self, instrument: Instrument) -> None:
         if self.enter.is_set():
             self.enter.clear()
-            instrument.send("sniff")
+            instrument.send("baseline" if instrument.state == "warming" else "sniff")
 
 
 @dataclass(frozen=True)

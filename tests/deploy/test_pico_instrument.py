@@ -119,6 +119,7 @@ def test_a_flashed_pico_starts_by_itself_and_judges_wine_as_the_desktop_does(
     with serial_socket(pico) as port, link.connect(port) as board:
         result = flash(bundle, rig_in(tmp_path, RIG), board)
     assert (result.architecture, result.precompiled, result.kernel) == ("armv6m", True, "thumb")
+    assert "enose/kernels/viper.mpy" not in result.files
 
     bench = Bench(pico)
     pico.reset()

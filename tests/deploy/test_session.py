@@ -62,10 +62,10 @@ def serial_port(rig):
 
 
 @contextmanager
-def user(caplog, on_prompt):
+def user(caplog, on_prompt, cue="press Enter"):
     class Reader(logging.Handler):
         def emit(self, message):
-            if "press Enter" in message.getMessage():
+            if cue in message.getMessage():
                 on_prompt(message.getMessage())
 
     log, reader = logging.getLogger("enose"), Reader()
@@ -193,7 +193,7 @@ def test_taught_odours_are_listed_copied_forgotten_and_outlast_a_flash(tmp_path)
     with pytest.raises(EnoseError, match="room for 62 more"):
         teach("tea", sniffs=63, port="virtual")
     assert not any("taught" in w for w in put_on_board(tmp_path, sniff_nose(), rig).warnings)
-    log = tmp_path / "log.csv"
+    log = tmp_path / "logs" / "log.csv"
     assert monitor("virtual", odours=AWKWARD[:1], log_file=log)[0]["label"] == AWKWARD[0]
     assert list(csv.DictReader(log.read_text("utf-8").splitlines()))[-1]["label"][:2] == "'="
 
@@ -223,6 +223,26 @@ def test_monitor_and_teach_join_a_running_board_and_leave_it_running(tmp_path, c
         (verdict,) = monitor(port, count=1, on_event=on_event, enter=enter)
     assert verdict["label"] == "still air"
     assert numbers[0] >= 50
+
+
+def test_enter_ends_the_warm_up_and_a_main_of_ones_own_keeps_its_callback(tmp_path, caplog):
+    rig = make_rig(tmp_path, stuck_s=0, warm_up_s=3600)
+    put_on_board(tmp_path, sniff_nose(), rig)
+    (tmp_path / "board" / "main.py").write_bytes(
+        b"import enose_board\n"
+        b"enose_board.start(on_event=lambda e: print('mine', open(e['event'], 'w').close()))"
+    )
+    enter = threading.Event()
+
+    def on_event(instrument, event):
+        if event.get("state") == "ready":
+            enter.set()
+
+    with serial_port(rig) as port, user(caplog, lambda _: enter.set(), cue="Enter skips"):
+        (verdict,) = monitor(port, count=1, on_event=on_event, enter=enter)
+    assert verdict["reading"] < 3600
+    assert (tmp_path / "board" / "verdict").exists()
+    assert "without main.py" not in caplog.text
 
 
 def test_an_overlong_line_is_dropped_and_a_crash_on_the_board_is_reported(tmp_path):
