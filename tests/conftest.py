@@ -31,3 +31,8 @@ def enose():
         return done
 
     return run
+
+
+def pytest_collection_modifyitems(items):
+    """Start the emulated Pico's long test first, so that the other core has work meanwhile."""
+    items.sort(key=lambda item: item.path.name != "test_pico_instrument.py")

@@ -102,6 +102,11 @@ def test_a_model_from_other_files_fits_by_name_unit_and_timing(tmp_path, caplog)
     assert "taken on trust" in caplog.text
 
 
+def test_a_unit_in_a_channels_name_does_not_hide_it(tmp_path):
+    rig = load_text(tmp_path, MQ8)
+    assert check_fit(nose_of({"S2 (kΩ)": "kΩ"}), rig) == check_fit(nose_of({"s2": "kohm"}), rig)
+
+
 def test_a_model_of_ai_studio_data_fits_the_bme688_preset_alone(tmp_path, real_data):
     dataset = read_data(real_data / "formats" / "bme688.bmerawdata")
     units = {channel.name: channel.unit for channel in dataset.channels}

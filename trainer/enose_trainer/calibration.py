@@ -19,6 +19,7 @@ from enose_trainer.limits import MAX_CLASSES
 from enose_trainer.nose import ClassStatistics, Examples, Nose
 from enose_trainer.projection import class_statistics
 from enose_trainer.study import baseline_range, with_answers
+from enose_trainer.threads import one_thread
 from enose_trainer.unknowns import unknown_threshold
 from enose_trainer.windows import cut_windows
 
@@ -56,6 +57,7 @@ class _Nearest:
         return append(layers, ClassSum(source, (1,) * self.classes))
 
 
+@one_thread()
 def calibrate(nose: Nose, dataset: Dataset, seed: int = 0) -> Calibration:
     """Move each class to where its new samples lie, and renew the confidence and the threshold.
 
@@ -167,7 +169,7 @@ def _add_amounts(assembly: Assembly, nose: Nose, examples: Examples, new_rows: i
     """Refit the lines with the last `new_rows` examples counting as much as all the others."""
     assert examples.amounts is not None
     if np.isnan(examples.amounts[-new_rows:]).all():
-        log.warning("The new samples have no amounts, so the amount estimates are not updated.")
+        log.warning("the new samples have no amounts, so the amount estimates are not updated")
     importance = np.ones(len(examples.classes))
     importance[-new_rows:] = max(1.0, len(importance) / new_rows - 1)
     features = _features(nose, examples.levels)

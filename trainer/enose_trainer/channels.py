@@ -42,14 +42,9 @@ def choose_channels(dataset: Dataset, sensors: Sequence[str] | None) -> tuple[Ch
 
 def match_channels(dataset: Dataset, channels: Sequence[Channel]) -> tuple[list[int], Floats]:
     """Each channel's column in `dataset`, and the factor that brings it to the channel's unit."""
-    by_name = {fold(found.name): i for i, found in enumerate(dataset.channels)}
-    # `mq3 (kΩ)` may stand for `mq3 (Ω)` or `mq3`, unless either side has two such channels.
-    stems = [without_unit(found.name) for found in dataset.channels]
-    twins = Counter(stems) | Counter(without_unit(channel.name) for channel in channels)
-    by_stem = {stem: i for i, stem in enumerate(stems) if twins[stem] == 1}
+    places = find_names([c.name for c in channels], [found.name for found in dataset.channels])
     columns, factors = [], []
-    for channel in channels:
-        column = by_name.get(fold(channel.name), by_stem.get(without_unit(channel.name)))
+    for channel, column in zip(channels, places, strict=True):
         if column is None:
             names = [found.name for found in dataset.channels]
             raise EnoseError(
@@ -66,6 +61,18 @@ def match_channels(dataset: Dataset, channels: Sequence[Channel]) -> tuple[list[
         columns.append(column)
         factors.append(10.0**exponent)
     return columns, np.array(factors)
+
+
+def find_names(wanted: Sequence[str], present: Sequence[str]) -> list[int | None]:
+    """The place of each wanted channel among those `present`, whatever its letter case.
+
+    `mq3 (kΩ)` may stand for `mq3 (Ω)` or `mq3`, unless either side has two such channels.
+    """
+    by_name = {fold(name): place for place, name in enumerate(present)}
+    stems = [without_unit(name) for name in present]
+    twins = Counter(stems) | Counter(map(without_unit, wanted))
+    by_stem = {stem: place for place, stem in enumerate(stems) if twins[stem] == 1}
+    return [by_name.get(fold(name), by_stem.get(without_unit(name))) for name in wanted]
 
 
 def unit_exponent(given: str, wanted: str) -> int | None:

@@ -12,6 +12,7 @@ from enose_trainer.progress import track
 from enose_trainer.recipe import Recipe
 from enose_trainer.results import Candidate
 from enose_trainer.splits import Split, outer_split
+from enose_trainer.threads import one_thread
 from enose_trainer.training import prepare
 from enose_trainer.trials import Trials
 
@@ -28,6 +29,7 @@ class Comparison:
     split: Split
 
 
+@one_thread()
 def compare(
     dataset: Dataset, recipe: Recipe = Recipe(), models: Sequence[str] | None = None
 ) -> Comparison:

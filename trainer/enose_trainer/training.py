@@ -19,6 +19,7 @@ from enose_trainer.recipe import Recipe
 from enose_trainer.results import Candidate, Training
 from enose_trainer.splits import Split, inner_split, outer_split
 from enose_trainer.study import Study, require_targets, study_dataset, with_answers
+from enose_trainer.threads import one_thread
 from enose_trainer.trials import Trials, join_verdicts
 
 # (model, projection), from most to least regularised: projected first, then smallest.
@@ -33,6 +34,7 @@ CLASSIFIERS = (
 REGRESSORS = ((LINEAR, "none"), ("rbf", "pca"), ("bp", "pca"), ("bp", "none"))
 
 
+@one_thread()
 def train(dataset: Dataset, recipe: Recipe = Recipe()) -> Training:
     """Fit a nose on all of `dataset`, and say how well it should do on new samples.
 
@@ -54,6 +56,7 @@ def train(dataset: Dataset, recipe: Recipe = Recipe()) -> Training:
     return conclude(study, split, nose, candidates, held_out, recipe)
 
 
+@one_thread()
 def fit(dataset: Dataset, recipe: Recipe = Recipe()) -> Nose:
     """The nose that `train` gives, in less time, without the measurements."""
     study = prepare(dataset, recipe)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from enose_deploy.rig.description import changed_sensors, changed_timing, parse, refusal
 from enose_deploy.rig.parts import Rig
-from enose_trainer.channels import unit_exponent
+from enose_trainer.channels import find_names, unit_exponent
 from enose_trainer.errors import EnoseError
 from enose_trainer.frontend import Timing
 from enose_trainer.nose import Nose
@@ -57,12 +57,11 @@ def check_fit(nose: Nose, rig: Rig) -> tuple[Source, ...]:
 
 def _match_channels(nose: Nose, rig: Rig) -> tuple[tuple[Source, ...], list[str]]:
     channels = rig.channels
-    places = {channel.name.casefold(): place for place, channel in enumerate(channels)}
+    places = find_names([c.name for c in nose.frontend.channels], [c.name for c in channels])
     sources: list[Source] = []
     missing: list[str] = []
     other_units: dict[tuple[str, str], list[str]] = {}
-    for wanted in nose.frontend.channels:
-        place = places.get(wanted.name.casefold())
+    for wanted, place in zip(nose.frontend.channels, places, strict=True):
         if place is None:
             missing.append(wanted.name)
         elif not wanted.unit or (power := unit_exponent(channels[place].unit, wanted.unit)) is None:

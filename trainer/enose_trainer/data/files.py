@@ -169,7 +169,7 @@ def _sources_in(folder: Path) -> Iterator[Source]:
                 yield _card_source(path, Notes())
         except EnoseError as error:
             if path.name == CARD_NAME:
-                log.warning("Not using %s", error)
+                log.warning("not using %s", error)
 
 
 def _covering_source(folder: Path, files: list[Path]) -> Source | None:

@@ -67,7 +67,7 @@ def load_grids(
     if not loaded:
         raise passed_over[0]
     for reason in passed_over:
-        log.warning("Left out %s", reason)
+        log.warning("left out %s", reason)
         notes.assume(f"Left out {reason}.")
     return loaded
 

@@ -1,17 +1,16 @@
 """Scoring each distinct chromosome once, within a budget, on any number of workers."""
 
 from collections.abc import Callable
-from functools import cache
 from hashlib import blake2b
 from typing import TypeAlias
 
 import numpy as np
 from joblib import Parallel, delayed, parallel_config
-from threadpoolctl import ThreadpoolController
 
 from enose_trainer.arrays import Bools, Floats
 from enose_trainer.errors import EnoseError
 from enose_trainer.genetic.codings import Coding
+from enose_trainer.threads import one_thread
 
 Fitness: TypeAlias = Callable[[Floats], float]
 
@@ -53,15 +52,10 @@ class FitnessCache:
     def _evaluate(self, solutions: list[Floats]) -> list[float]:
         # One thread here as in each worker, because the order of a sum depends on the threads.
         if self._workers == 1:
-            with _thread_pools().limit(limits=1):
+            with one_thread():
                 return [self._fitness(solution) for solution in solutions]
         with parallel_config(backend="loky", inner_max_num_threads=1):
             return list(Parallel(self._workers)(delayed(self._fitness)(s) for s in solutions))
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 def _key(chromosome: Floats) -> bytes:

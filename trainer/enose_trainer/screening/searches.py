@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from joblib import Parallel, delayed
-from threadpoolctl import threadpool_limits
 
 from enose_trainer.arrays import Ints
 from enose_trainer.genetic import Search
@@ -13,6 +12,7 @@ from enose_trainer.progress import track
 from enose_trainer.screening.folds import Folds, Pairs, Problem, Score, Sensors
 from enose_trainer.screening.fronts import Limits, find_fronts
 from enose_trainer.splits import Split
+from enose_trainer.threads import one_thread
 
 Part: TypeAlias = tuple[Split, Ints]
 """The folds that guide a search, and the rows, if any, that test what it finds."""
@@ -61,7 +61,7 @@ def _search(
 ) -> list[Found]:
     split = parts[0][0]
     # One thread in every worker, because the order of a sum depends on the threads.
-    with threadpool_limits(1):
+    with one_thread():
         fronts = find_fronts(Folds(problem, usable_pairs(split), seed), limits, search, seed)
         by_size = {sensors: fronts.scores[sensors] for sensors in fronts.by_size()}
         by_cost = {s: fronts.scores[s] for s in fronts.by_cost()} if limits.costs else {}

@@ -14,10 +14,12 @@ from enose_trainer.screening.results import Screening
 from enose_trainer.screening.searches import Part, search_parts, usable_pairs
 from enose_trainer.splits import Split, inner_split, outer_split
 from enose_trainer.study import Study, study_dataset
+from enose_trainer.threads import one_thread
 from enose_trainer.training import conclude, methods_for, prepare
 from enose_trainer.trials import Trials
 
 
+@one_thread()
 def select_sensors(
     dataset: Dataset,
     recipe: Recipe = Recipe(),
