@@ -46,6 +46,14 @@ def test_a_file_that_speaks_for_itself_is_believed(sniffs, write):
     assert (dataset.sensors, dataset.rate_hz, dataset.labels) == (("c", "a"), 2, ("rum",))
 
 
+def test_a_measured_rate_is_not_resampled_to_a_guessed_one(write):
+    guessed = layout_of(write("train/gin.csv", "a,b\n1,5\n4,2\n2,9\n"))
+    new = write("new/rum.csv", "time_s,a,b\n0,1,5\n0.25,4,2\n0.5,2,9\n")
+    with pytest.raises(EnoseError, match=r"gives 4 Hz.*taken as 1 Hz"):
+        read_data(new, layout=guessed)
+    assert read_data(write("new/dataset.toml", "rate_hz = 4"), layout=guessed).rate_hz == 4
+
+
 def test_the_datas_own_card_wins(sniffs, write):
     write("new/x.txt", "7 8\n9 8\n")
     card = write("new/dataset.toml", 'columns = ["b", "air"]\nrate_hz = 9\n[sensors]\nair = "air"')

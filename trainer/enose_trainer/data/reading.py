@@ -16,7 +16,14 @@ from enose_trainer.data.loading import load_grids, match_paths, wanted_files, wi
 from enose_trainer.data.names import fold, time_unit_of
 from enose_trainer.data.roles import Roles, find_roles
 from enose_trainer.data.samples import Run, cut_samples, find_runs, label_of
-from enose_trainer.data.times import find_rate, guess_unit, is_clock_text, read_seconds, usual_step
+from enose_trainer.data.times import (
+    find_rate,
+    guess_unit,
+    is_clock_text,
+    read_seconds,
+    refuse_guessed_resampling,
+    usual_step,
+)
 from enose_trainer.dataset import Dataset, Sample, Shape
 from enose_trainer.errors import EnoseError
 from enose_trainer.limits import MAX_CLASSES
@@ -78,6 +85,8 @@ def read_data(
 
     rate = None if is_table else find_rate(where, samples, card, notes)
     if rate:
+        if layout and not card.states("rate_hz"):
+            refuse_guessed_resampling(where, rate, layout)
         samples = [_timed(sample, rate) for sample in samples]
     shape: Shape = "table" if is_table else "sniffs" if card.baseline_s else "clips"
     if shape == "clips":

@@ -1,8 +1,9 @@
 """From a time column to seconds."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from typing import Any
 
 import numpy as np
 from dateutil.parser import parse as parse_date
@@ -26,6 +27,7 @@ SECONDS_PER = {
     "h": 3600.0,
     "days": DAY_S,
 }
+GUESSED_RATE_HZ = 1.0
 GAP_STEPS = 5
 EPOCH_RANGE_S = (1e9, 4e9)
 SPREADSHEET_DAYS = (36_000, 73_000)
@@ -158,7 +160,7 @@ def find_rate(where: str, samples: list[Sample], card: Card, notes: Notes) -> fl
             notes.assume(f"The rate is {card.rate_hz:g} Hz, as in training (card key: rate_hz).")
         elif not card.rate_hz:
             notes.assume("With no time column, the rate is taken as 1 Hz (card key: rate_hz).")
-        return card.rate_hz or 1.0
+        return card.rate_hz or GUESSED_RATE_HZ
     usual = np.sort(steps)[len(steps) // 2]
     if gaps := int((steps > GAP_STEPS * usual).sum()):
         notes.assume(
@@ -174,3 +176,14 @@ def find_rate(where: str, samples: list[Sample], card: Card, notes: Notes) -> fl
     if abs(measured / rate - 1) > 0.05:
         notes.assume(f"The time column gives {measured:g} Hz; it is resampled to rate_hz.")
     return rate
+
+
+def refuse_guessed_resampling(where: str, rate: float, layout: Mapping[str, Any]) -> None:
+    """Refuse to bring a measured `rate` to a model's, if the model's may only be a guess."""
+    guessed = layout.get("rate_hz") == GUESSED_RATE_HZ and "time_column" not in layout
+    if guessed and abs(rate / GUESSED_RATE_HZ - 1) > 0.05:
+        raise EnoseError(
+            f"{where}: the time column gives {rate:g} Hz, and the model's training files had none "
+            "and were taken as 1 Hz. If that was wrong, put their rate_hz in their card and train "
+            f"again; if it was right, put rate_hz = {rate:g} in a card for this data"
+        )
