@@ -1,3 +1,4 @@
+import csv
 import re
 import subprocess
 import sys
@@ -6,12 +7,27 @@ from pathlib import Path
 
 import pytest
 
+from enose_trainer.data import read_data
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_the_readmes_commands_run(enose, tmp_path):
+    making, using = blocks(ROOT / "README.md", "sh")
+    for target in re.findall(r"^make (\w+)", making, re.MULTILINE):
+        assert f"\n{target}: setup" in (ROOT / "Makefile").read_text(encoding="utf-8")
+    enose("demo", cwd=tmp_path)
+    printed = [enose(*line.split()[1:], cwd=tmp_path).stdout for line in using.splitlines()]
+    verdicts = list(csv.DictReader(printed[2].splitlines()))
+    sniffs = read_data(tmp_path / "enose-demo" / "simulated-next-day").samples
+    right = [row["label"] == sniff.label for row, sniff in zip(verdicts, sniffs, strict=True)]
+    assert sum(right) >= 0.9 * len(right)
+    assert re.search(r"mismatches.* 0\b", printed[-1])
 
 
 def test_the_python_example_runs(tmp_path):
