@@ -28,6 +28,7 @@ SECONDS_PER = {
     "days": DAY_S,
 }
 GUESSED_RATE_HZ = 1.0
+SAME_RATE_SHARE = 0.05
 GAP_STEPS = 5
 EPOCH_RANGE_S = (1e9, 4e9)
 SPREADSHEET_DAYS = (36_000, 73_000)
@@ -173,7 +174,7 @@ def find_rate(where: str, samples: list[Sample], card: Card, notes: Notes) -> fl
             f"{where}: the time column gives {measured:g} readings a second, which cannot be "
             "right; check time_column, time_unit and rate_hz in a card"
         )
-    if abs(measured / rate - 1) > 0.05:
+    if abs(measured / rate - 1) > SAME_RATE_SHARE:
         notes.assume(f"The time column gives {measured:g} Hz; it is resampled to rate_hz.")
     return rate
 
@@ -181,7 +182,7 @@ def find_rate(where: str, samples: list[Sample], card: Card, notes: Notes) -> fl
 def refuse_guessed_resampling(where: str, rate: float, layout: Mapping[str, Any]) -> None:
     """Refuse to bring a measured `rate` to a model's, if the model's may only be a guess."""
     guessed = layout.get("rate_hz") == GUESSED_RATE_HZ and "time_column" not in layout
-    if guessed and abs(rate / GUESSED_RATE_HZ - 1) > 0.05:
+    if guessed and abs(rate / GUESSED_RATE_HZ - 1) > SAME_RATE_SHARE:
         raise EnoseError(
             f"{where}: the time column gives {rate:g} Hz, and the model's training files had none "
             "and were taken as 1 Hz. If that was wrong, put their rate_hz in their card and train "
