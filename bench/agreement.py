@@ -15,10 +15,10 @@ from enose_deploy.emulators.firmware import cached_firmware
 from enose_export.bundle import ONNX, Bundle, export_bundle, load_bundle
 from enose_export.onnx_model import run_onnx
 from enose_trainer.data import read_data
-from enose_trainer.dataset import Dataset
+from enose_trainer.data.dataset import Dataset
+from enose_trainer.features.windows import cut_windows
 from enose_trainer.recipe import Recipe
 from enose_trainer.training import fit
-from enose_trainer.windows import cut_windows
 
 MODELS = ("bp", "rbf", "pnn")
 

@@ -4,7 +4,7 @@ import numpy as np
 from rp2040py.memory_map import RAM_START_ADDRESS
 from rp2040py.rp2040 import RP2040
 
-from enose_trainer.arrays import Ints
+from enose_trainer.common.arrays import Ints
 
 _STACK_BYTES = 1024
 _RETURN = RAM_START_ADDRESS

@@ -19,10 +19,10 @@ from enose_deploy.precompile import precompile, read_runtime, runtime_for
 from enose_export.fixed_model import FixedModel
 from enose_export.quantiser import quantise, quantise_at
 from enose_export.table import write_table
-from enose_trainer import layers
-from enose_trainer.arrays import Floats
+from enose_trainer.common.arrays import Floats
 from enose_trainer.data import read_data
-from enose_trainer.nose import Nose
+from enose_trainer.nose import layers
+from enose_trainer.nose.model import Nose
 from enose_trainer.recipe import Recipe
 from enose_trainer.simulation import simulate
 from enose_trainer.training import fit

@@ -12,9 +12,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from bench.figures import data_folder, figure
-from enose_trainer.arrays import Floats, Ints
+from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.data import read_data
-from enose_trainer.dataset import Channel, Dataset, Sample
+from enose_trainer.data.dataset import Channel, Dataset, Sample
 from enose_trainer.genetic import SIMPLE, Binary, Search, Subset, evolve
 from enose_trainer.recipe import Recipe
 from enose_trainer.screening import select_sensors
@@ -22,8 +22,8 @@ from enose_trainer.screening.folds import Folds
 from enose_trainer.screening.fronts import SENSOR_SEARCH
 from enose_trainer.screening.quick_models import LEAST_SHRINKAGE, Linear
 from enose_trainer.screening.request import pose_problem
-from enose_trainer.splits import Split, inner_split, outer_split
 from enose_trainer.training import prepare
+from enose_trainer.training.splits import Split, inner_split, outer_split
 
 SEEDS = range(20)
 SIZE = 4

@@ -17,15 +17,15 @@ from bench.oracles import brute_force_selection, gradient_error, parzen_posterio
 from bench.subsets import drift_batches, joined, subset
 from enose_export.quantiser import quantise
 from enose_export.table import write_table
-from enose_trainer.arrays import Floats, Ints
-from enose_trainer.dataset import Dataset
+from enose_trainer.common.arrays import Floats, Ints
+from enose_trainer.data.dataset import Dataset
 from enose_trainer.evaluation import evaluate
 from enose_trainer.models import BPClassifier, PNNClassifier
 from enose_trainer.models.gaussians import Gaussians, responses
 from enose_trainer.models.least_squares import forward_selection
 from enose_trainer.models.losses import LOSSES
 from enose_trainer.models.perceptron import Perceptron, Unit
-from enose_trainer.nose import Nose
+from enose_trainer.nose.model import Nose
 from enose_trainer.recipe import Recipe
 from enose_trainer.training import fit
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from bench.figures import data_folder
 from enose_trainer.data import read_data
-from enose_trainer.dataset import Dataset, Sample
+from enose_trainer.data.dataset import Dataset, Sample
 
 
 def subset(dataset: Dataset, samples: Iterable[Sample]) -> Dataset:

@@ -15,11 +15,11 @@ from enose_deploy.replay import pack
 from enose_export.fixed_model import FixedModel
 from enose_export.quantiser import quantise
 from enose_export.table import write_table
-from enose_trainer.arrays import Bools
-from enose_trainer.dataset import Dataset
-from enose_trainer.nose import Nose
+from enose_trainer.common.arrays import Bools
+from enose_trainer.data.dataset import Dataset
+from enose_trainer.features.windows import cut_windows
+from enose_trainer.nose.model import Nose
 from enose_trainer.training import fit
-from enose_trainer.windows import cut_windows
 
 DRAWS = 5
 

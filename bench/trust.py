@@ -5,7 +5,7 @@ import numpy as np
 from bench.figures import figure
 from bench.subsets import drift_batches, few_per_label, joined, random_split, subset
 from enose_trainer.calibration import calibrate
-from enose_trainer.dataset import Dataset
+from enose_trainer.data.dataset import Dataset
 from enose_trainer.evaluation import evaluate, predict
 from enose_trainer.training import fit
 

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from enose_trainer.dataset import Channel, Dataset, Sample
+from enose_trainer.data.dataset import Channel, Dataset, Sample
 from enose_trainer.recipe import Recipe
 from enose_trainer.simulation import simulate
 from enose_trainer.training import fit, train

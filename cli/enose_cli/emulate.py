@@ -38,8 +38,8 @@ def command(
     """Run an exported model in real MicroPython, and compare it with the integer reference."""
     from enose_deploy.emulate import emulate
     from enose_export.bundle import load_bundle
+    from enose_trainer.common.safe_text import printable
     from enose_trainer.data import read_data
-    from enose_trainer.safe_text import printable
 
     bundle = load_bundle(folder)
     dataset = read_data(data, names(groups), bundle.nose.layout, bundle.nose.labels)

@@ -7,9 +7,9 @@ import typer
 
 from enose_cli.options import Data, Groups, Json, names
 from enose_cli.output import print_json, print_table, warn
-from enose_trainer.atomic import write_atomically
+from enose_trainer.common.atomic import write_atomically
+from enose_trainer.common.safe_text import file_stem, printable
 from enose_trainer.errors import EnoseError
-from enose_trainer.safe_text import file_stem, printable
 
 SHAPES = {"sniffs": "Sniffs", "clips": "Clips, or runs of a log", "table": "Rows of a table"}
 MOST_SHOWN = 40

@@ -3,7 +3,7 @@
 import logging
 import sys
 
-from enose_trainer.safe_text import printable
+from enose_trainer.common.safe_text import printable
 
 
 def show_log() -> None:

@@ -6,8 +6,8 @@ from importlib import import_module
 import typer
 
 from enose_cli.log import show_log
+from enose_trainer.common.safe_text import printable
 from enose_trainer.errors import EnoseError
-from enose_trainer.safe_text import printable
 
 COMMANDS = (
     "demo",

@@ -31,7 +31,7 @@ def command(
     from rich.text import Text
 
     from enose_deploy.monitor import describe_verdict, monitor
-    from enose_trainer.safe_text import printable
+    from enose_trainer.common.safe_text import printable
 
     live = Live(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty())
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import typer
 
-from enose_trainer.safe_text import printable
+from enose_trainer.common.safe_text import printable
 
 
 def print_json(result: Mapping[str, object]) -> None:

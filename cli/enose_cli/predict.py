@@ -36,7 +36,7 @@ def command(
 
 
 def _cell(value: object) -> object:
-    from enose_trainer.safe_text import spreadsheet_cell
+    from enose_trainer.common.safe_text import spreadsheet_cell
 
     if isinstance(value, bool):
         return "true" if value else "false"

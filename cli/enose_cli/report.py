@@ -5,11 +5,11 @@ from pathlib import Path
 from enose_cli.output import warn
 from enose_export.quantiser import quantise
 from enose_export.table import ram_bytes, table_bytes
-from enose_trainer.atomic import write_atomically
+from enose_trainer.common.atomic import write_atomically
 from enose_trainer.errors import EnoseError
 from enose_trainer.report import Memory, training_report
-from enose_trainer.results import Training
 from enose_trainer.screening import Screening
+from enose_trainer.training.results import Training
 
 
 def write_report(training: Training, model: Path, screening: Screening | None = None) -> Path:

@@ -11,7 +11,7 @@ from enose_cli.output import print_json, warn
 from enose_cli.scores import evaluation_json, print_evaluation
 
 if TYPE_CHECKING:
-    from enose_trainer.results import Training
+    from enose_trainer.training.results import Training
 
 
 def command(

@@ -13,12 +13,12 @@ from enose_deploy.replay import differences, first_difference, parse
 from enose_export.bundle import Bundle
 from enose_export.fixed_model import Outputs
 from enose_export.table import read_table
-from enose_trainer.arrays import Ints
-from enose_trainer.dataset import Dataset
+from enose_trainer.common.arrays import Ints
+from enose_trainer.common.progress import track
+from enose_trainer.data.dataset import Dataset
 from enose_trainer.errors import EnoseError
 from enose_trainer.evaluation import pool, score
-from enose_trainer.progress import track
-from enose_trainer.windows import cut_windows
+from enose_trainer.features.windows import cut_windows
 
 KERNELS = ("thumb", "viper", "portable")
 MANY_VALUES = 200_000

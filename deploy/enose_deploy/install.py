@@ -23,8 +23,8 @@ from enose_deploy.link import Board, LinkLost
 from enose_deploy.precompile import read_runtime, runtime_for
 from enose_deploy.replay import board_code
 from enose_deploy.rig import Rig, board_config, driver_files
+from enose_trainer.common.progress import track
 from enose_trainer.errors import EnoseError
-from enose_trainer.progress import track
 
 HOME = "/enose_board"
 DRAFT = f"{HOME}/draft"

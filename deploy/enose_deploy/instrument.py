@@ -10,8 +10,8 @@ from decimal import Decimal
 from typing import Any, TypeAlias
 
 from enose_deploy.link import Board, LinkLost
+from enose_trainer.common.safe_text import printable
 from enose_trainer.errors import EnoseError
-from enose_trainer.safe_text import printable
 
 log = logging.getLogger("enose.instrument")
 """Prompts, faults and notices. Each is news, even in the words of an earlier one."""

@@ -17,8 +17,8 @@ from mpremote.transport_serial import SerialTransport
 from enose_deploy.ports import VIRTUAL, find_port, open_port
 from enose_deploy.virtual.board import virtual_board
 from enose_deploy.virtual.hardware import Hardware
+from enose_trainer.common.safe_text import printable
 from enose_trainer.errors import EnoseError
-from enose_trainer.safe_text import printable
 
 TIMEOUT_S = 30.0
 STOP_TIMEOUT_S = 20.0

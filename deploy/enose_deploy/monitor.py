@@ -9,8 +9,8 @@ from pathlib import Path
 from enose_deploy.instrument import Event, Instrument, describe_trouble
 from enose_deploy.ports import VIRTUAL
 from enose_deploy.session import flashed_session
+from enose_trainer.common.safe_text import checked_name, spreadsheet_cell
 from enose_trainer.errors import EnoseError
-from enose_trainer.safe_text import checked_name, spreadsheet_cell
 
 VERDICT_COLUMNS = ("label", "unknown", "confidence", "amount")
 

@@ -12,9 +12,9 @@ from enose_deploy.ports import VIRTUAL
 from enose_deploy.recordings import Recordings
 from enose_deploy.rig import Rig
 from enose_deploy.session import rig_session
+from enose_trainer.common.limits import MAX_CLASSES, MAX_FILES
+from enose_trainer.common.safe_text import checked_name
 from enose_trainer.errors import EnoseError
-from enose_trainer.limits import MAX_CLASSES, MAX_FILES
-from enose_trainer.safe_text import checked_name
 
 
 def record(

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from enose_deploy.instrument import Reading
 from enose_deploy.rig import Rig, card_keys, check_same
-from enose_trainer.atomic import write_atomically
+from enose_trainer.common.atomic import write_atomically
+from enose_trainer.common.safe_text import file_stem, spreadsheet_cell
+from enose_trainer.common.toml_file import load_toml
 from enose_trainer.data import Card
 from enose_trainer.errors import EnoseError
-from enose_trainer.safe_text import file_stem, spreadsheet_cell
-from enose_trainer.toml_file import load_toml
 
 CARD = "dataset.toml"
 SIMULATED = b"# Simulated data from the virtual board: no real sensor or odour was involved.\n"

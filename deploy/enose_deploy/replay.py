@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from enose_export.fixed_model import Outputs
-from enose_trainer.arrays import Bools, Ints
+from enose_trainer.common.arrays import Bools, Ints
 from enose_trainer.errors import EnoseError
 
 NUMBERS = ("label", "unknown", "confidence", "amount", "outside_range", "drifted", "cycles")

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from enose_deploy.instrument import Event, log
 from enose_deploy.session import flashed_session
-from enose_trainer.atomic import write_atomically
+from enose_trainer.common.atomic import write_atomically
+from enose_trainer.common.safe_text import checked_name
 from enose_trainer.errors import EnoseError
-from enose_trainer.safe_text import checked_name
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Noticing that an odour has arrived. `enose_trainer.onset` states the rule."""
+"""Noticing that an odour has arrived. `enose_trainer.features.onset` states the rule."""
 
 from array import array
 from math import ceil

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from enose_export.fixed_model import FixedModel, Outputs
-from enose_trainer.arrays import Ints
-from enose_trainer.fitting import thin
-from enose_trainer.nose import Nose
+from enose_trainer.common.arrays import Ints
+from enose_trainer.fitting.method import thin
+from enose_trainer.nose.model import Nose
 
 MOST_ANSWERS = 8
 MOST_VALUES = 4096

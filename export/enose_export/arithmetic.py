@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from enose_trainer.arrays import Ints
+from enose_trainer.common.arrays import Ints
 
 SMALL = 2**30 - 1
 """The largest small integer."""

@@ -12,10 +12,10 @@ from enose_export.answers import Answers, answers_from_json, answers_to_json, kn
 from enose_export.onnx_model import onnx_agreement, to_onnx
 from enose_export.quantiser import LEAST_AGREEMENT, agreement, quantise
 from enose_export.table import ram_bytes, read_table, write_table
+from enose_trainer.common.limits import MAX_FILE_BYTES, read_bounded
 from enose_trainer.errors import EnoseError
-from enose_trainer.limits import MAX_FILE_BYTES, read_bounded
 from enose_trainer.model_file import load_nose, nose_file
-from enose_trainer.nose import Nose
+from enose_trainer.nose.model import Nose
 
 ONNX, TABLE, ANSWERS, RUNTIME = "model.onnx", "model.bin", "known-answers.json", "enose"
 NOSE = "exported.enose"  # Not model.enose, which is likely to be the name of the user's own.

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from enose_export.arithmetic import WIDE
-from enose_trainer.arrays import Bools, Floats, Ints
-from enose_trainer.frontend import FrontEnd
+from enose_trainer.common.arrays import Bools, Floats, Ints
+from enose_trainer.features.frontend import FrontEnd
 
 OCTAVE = 2**24
 """A factor of two in a logarithmic level."""

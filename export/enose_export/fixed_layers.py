@@ -11,7 +11,7 @@ from typing import TypeAlias
 import numpy as np
 
 from enose_export.arithmetic import NARROW, WIDE, Curve, Scales, sum_of_squares
-from enose_trainer.arrays import Ints
+from enose_trainer.common.arrays import Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,10 +8,10 @@ import numpy as np
 from enose_export.arithmetic import ONE, sum_of_squares
 from enose_export.fixed_frontend import FixedFrontEnd, saturate
 from enose_export.fixed_layers import Layer, run_layers
-from enose_trainer.arrays import Floats, Ints
+from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.errors import EnoseError
-from enose_trainer.layers import Output
-from enose_trainer.nose import Verdicts
+from enose_trainer.nose.layers import Output
+from enose_trainer.nose.model import Verdicts
 
 _BATCH_VALUES = 2**20
 

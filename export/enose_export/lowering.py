@@ -13,9 +13,9 @@ import numpy as np
 from enose_export import fixed_layers as fixed
 from enose_export.arithmetic import NARROW, ONE, SMALL, WIDE, Curve, Scales
 from enose_export.fixed_frontend import saturate
-from enose_trainer import layers as real
-from enose_trainer.arrays import Floats, Ints
-from enose_trainer.frontend import FEATURE_LIMIT
+from enose_trainer.common.arrays import Floats, Ints
+from enose_trainer.features.frontend import FEATURE_LIMIT
+from enose_trainer.nose import layers as real
 
 HEADROOM = 2.0
 """How far beyond the largest value seen a narrow buffer reaches."""

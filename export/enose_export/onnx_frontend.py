@@ -4,9 +4,9 @@ import numpy as np
 from onnx import TensorProto
 
 from enose_export.onnx_graph import Graph, Operand
-from enose_trainer.frontend import FEATURE_LIMIT, FrontEnd, Timing
-from enose_trainer.onset import LEVEL_SHARE, onset_spans
-from enose_trainer.windows import SHORTEST_SHARE
+from enose_trainer.features.frontend import FEATURE_LIMIT, FrontEnd, Timing
+from enose_trainer.features.onset import LEVEL_SHARE, onset_spans
+from enose_trainer.features.windows import SHORTEST_SHARE
 
 
 def add_windows(graph: Graph, frontend: FrontEnd, readings: str) -> str:

@@ -6,7 +6,7 @@ from typing import assert_never
 import numpy as np
 
 from enose_export.onnx_graph import Graph
-from enose_trainer.layers import (
+from enose_trainer.nose.layers import (
     EXPM1_LIMIT,
     Activation,
     ClassMin,

@@ -17,9 +17,9 @@ from onnx import TensorProto, ValueInfoProto, helper
 from enose_export.onnx_frontend import add_features, add_windows
 from enose_export.onnx_graph import Graph
 from enose_export.onnx_layers import add_network
-from enose_trainer.arrays import Bools, Floats
-from enose_trainer.nose import Nose
-from enose_trainer.onset import find_onset
+from enose_trainer.common.arrays import Bools, Floats
+from enose_trainer.features.onset import find_onset
+from enose_trainer.nose.model import Nose
 
 OPSET = 13
 IR_VERSION = 7

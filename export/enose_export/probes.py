@@ -3,8 +3,8 @@
 import numpy as np
 
 from enose_export.fixed_model import FixedModel
-from enose_trainer.arrays import Bools, Floats, Ints
-from enose_trainer.nose import Nose, Verdicts
+from enose_trainer.common.arrays import Bools, Floats, Ints
+from enose_trainer.nose.model import Nose, Verdicts
 
 STRAYS = 4000
 DRIFT = (0.03, 3.0)

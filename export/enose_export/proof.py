@@ -11,7 +11,7 @@ from enose_export import fixed_layers as fixed
 from enose_export.arithmetic import NARROW, ONE, SMALL, WIDE, Curve, Scales
 from enose_export.fixed_frontend import OCTAVE, FixedFrontEnd
 from enose_export.fixed_model import FixedModel
-from enose_trainer.arrays import Ints
+from enose_trainer.common.arrays import Ints
 from enose_trainer.errors import EnoseError
 
 

@@ -22,9 +22,9 @@ from enose_export.probes import integer_levels, judge_levels, other_answer, stra
 from enose_export.proof import prove_no_overflow
 from enose_export.records import MAX_WIDTH, layer_records, transform_record
 from enose_export.table import table_bytes
-from enose_trainer import layers as real
 from enose_trainer.errors import EnoseError
-from enose_trainer.nose import Nose
+from enose_trainer.nose import layers as real
+from enose_trainer.nose.model import Nose
 
 LEAST_AGREEMENT = 0.99
 """A model that gives the float model's answer less often than this is refused."""

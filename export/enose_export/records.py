@@ -11,7 +11,7 @@ import numpy as np
 from enose_export import fixed_layers as fixed
 from enose_export.arithmetic import Curve, Scales
 from enose_export.fixed_frontend import LOG_SEGMENTS, FixedFrontEnd
-from enose_trainer.arrays import Ints
+from enose_trainer.common.arrays import Ints
 
 MAX_WIDTH = 32767
 """Values in one buffer."""

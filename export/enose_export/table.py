@@ -24,7 +24,7 @@ from enose_export.records import (
     words,
 )
 from enose_trainer.errors import EnoseError
-from enose_trainer.layers import Output
+from enose_trainer.nose.layers import Output
 
 MAGIC = b"NOSE"
 VERSION = 1

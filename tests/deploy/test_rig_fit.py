@@ -8,9 +8,9 @@ import pytest
 
 from enose_deploy.rig import Source, card_keys, check_fit, check_same, describe, rig_text
 from enose_trainer.data import Card, read_data
-from enose_trainer.dataset import Channel
+from enose_trainer.data.dataset import Channel
 from enose_trainer.errors import EnoseError
-from enose_trainer.frontend import Timing
+from enose_trainer.features.frontend import Timing
 from tests.deploy.rigs import load_text
 from tests.noses import sniff_nose, table_nose
 

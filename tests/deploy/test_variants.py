@@ -9,7 +9,7 @@ from enose_deploy.emulate import emulate
 from enose_export.bundle import export_bundle, load_bundle
 from enose_export.onnx_model import run_onnx
 from enose_export.table import read_table
-from enose_trainer.fitting import Method, fit_nose
+from enose_trainer.fitting.method import Method, fit_nose
 from enose_trainer.models.catalogue import VARIANTS
 from enose_trainer.recipe import Recipe
 from enose_trainer.training import prepare

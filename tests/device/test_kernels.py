@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from enose_deploy.emulators.pico import Pico
 from enose_deploy.precompile import read_runtime, runtime_for
 from enose_export.quantiser import quantise_at
-from enose_trainer.frontend import Timing
+from enose_trainer.features.frontend import Timing
 from tests.device.thumb_core import check_thumb
 from tests.device.verdicts import REPLAY, expected, files, on_unix, parse, trying_windows
 from tests.export.networks import CLASSIFIERS, CLIP, ROW, SNIFF, random_nose, with_weights

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from enose_trainer.onset import LEVEL_SHARE, find_onset
+from enose_trainer.features.onset import LEVEL_SHARE, find_onset
 from tests.micropython import run_json
 
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from enose_trainer import layers as real
-from enose_trainer.dataset import Channel
-from enose_trainer.frontend import FrontEnd, Timing
-from enose_trainer.nose import ClassStatistics, Examples, Nose
+from enose_trainer.data.dataset import Channel
+from enose_trainer.features.frontend import FrontEnd, Timing
+from enose_trainer.nose import layers as real
+from enose_trainer.nose.model import ClassStatistics, Examples, Nose
 
 CLASSES = 3
 ROW = Timing("table", None, (0, 1))

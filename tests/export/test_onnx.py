@@ -8,14 +8,14 @@ import pytest
 from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument
 
 from enose_export.onnx_model import onnx_agreement, run_onnx, to_onnx
-from enose_trainer import layers
 from enose_trainer.data import read_data
 from enose_trainer.errors import EnoseError
 from enose_trainer.evaluation import predict
+from enose_trainer.features.windows import cut_windows
+from enose_trainer.nose import layers
 from enose_trainer.recipe import Recipe
 from enose_trainer.simulation import simulate
 from enose_trainer.training import fit
-from enose_trainer.windows import cut_windows
 from tests.noses import blobs, sniff_nose, sniffs, table_nose
 
 QUICK = Recipe("pnn", "lda")

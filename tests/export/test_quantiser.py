@@ -8,12 +8,12 @@ from enose_export.arithmetic import WIDE
 from enose_export.proof import prove_no_overflow
 from enose_export.quantiser import agreement, quantise, quantise_at
 from enose_export.table import table_bytes
-from enose_trainer import layers as real
 from enose_trainer.data import read_data
 from enose_trainer.errors import EnoseError
+from enose_trainer.features.windows import cut_windows
+from enose_trainer.nose import layers as real
 from enose_trainer.recipe import Recipe
 from enose_trainer.training import fit
-from enose_trainer.windows import cut_windows
 from tests.export.networks import CLASSIFIERS, CLIP, ROW, SNIFF, random_nose, windows
 
 

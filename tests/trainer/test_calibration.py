@@ -6,7 +6,7 @@ import pytest
 from enose_trainer.calibration import calibrate
 from enose_trainer.errors import EnoseError
 from enose_trainer.evaluation import evaluate
-from enose_trainer.model_checks import check_nose
+from enose_trainer.nose.checks import check_nose
 from enose_trainer.recipe import Recipe
 from enose_trainer.training import fit
 from tests.noses import blobs, table, table_nose

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from enose_trainer.calibration import calibrate
-from enose_trainer.dataset import Channel
+from enose_trainer.data.dataset import Channel
 from enose_trainer.evaluation import evaluate
 from enose_trainer.recipe import Recipe
 from enose_trainer.training import train

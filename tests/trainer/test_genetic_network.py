@@ -4,7 +4,6 @@ from sklearn.datasets import make_moons
 from sklearn.utils.estimator_checks import check_estimator
 
 from enose_trainer.errors import EnoseError
-from enose_trainer.layers import Dense, run_layers
 from enose_trainer.models import genetic_network_genomes as genomes
 from enose_trainer.models.descent import Descent
 from enose_trainer.models.genetic_network import (
@@ -14,7 +13,8 @@ from enose_trainer.models.genetic_network import (
     _without_idle_units,
 )
 from enose_trainer.models.perceptron import Perceptron
-from enose_trainer.size import table_bytes
+from enose_trainer.nose.layers import Dense, run_layers
+from enose_trainer.nose.size import table_bytes
 
 X, Y = make_moons(300, noise=0.1, random_state=0)
 SMALL = {"population": 6, "generations": 3}

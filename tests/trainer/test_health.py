@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from enose_trainer.dataset import Channel, Dataset, Sample
+from enose_trainer.data.dataset import Channel, Dataset, Sample
 from enose_trainer.health import health_warnings
 
 CHANNELS = (Channel("a", "a"), Channel("b", "b"), Channel("air", "air", "environment"))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from enose_trainer.onset import find_onset
+from enose_trainer.features.onset import find_onset
 
 
 def recording(rate_hz=10, onset_s=20.0, depth=0.5, noise=0.005, drift_per_s=0.0, seconds=60):

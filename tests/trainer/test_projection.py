@@ -3,7 +3,7 @@ import pytest
 from scipy.linalg import eigh
 from sklearn.covariance import shrunk_covariance
 
-from enose_trainer.projection import class_statistics, discriminant
+from enose_trainer.fitting.projection import class_statistics, discriminant
 
 
 @pytest.mark.parametrize(("rows", "width"), [(90, 12), (30, 120), (6, 120)])

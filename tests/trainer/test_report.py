@@ -14,10 +14,10 @@ from enose_trainer.report.responses import response_curves, sensor_profiles
 from enose_trainer.report.scores import confidence_bands, confusion, group_scores
 from enose_trainer.report.separation import cluster_match, separability
 from enose_trainer.report.survey import survey_dataset
-from enose_trainer.results import Controls
 from enose_trainer.screening import Screening, SensorSet
 from enose_trainer.simulation import sensor_array, simulate
 from enose_trainer.training import train
+from enose_trainer.training.results import Controls
 from tests.noses import blobs, sniff_training, sniffs, table
 
 RNG = np.random.default_rng(0)

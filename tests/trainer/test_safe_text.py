@@ -4,14 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from enose_trainer.errors import EnoseError
-from enose_trainer.safe_text import (
+from enose_trainer.common.safe_text import (
     checked_name,
     file_stem,
     from_spreadsheet_cell,
     printable,
     spreadsheet_cell,
 )
+from enose_trainer.errors import EnoseError
 
 
 @given(st.text("'=+-@ \ta1") | st.text())

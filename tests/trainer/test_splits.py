@@ -4,8 +4,8 @@ import pytest
 
 from enose_trainer.errors import EnoseError
 from enose_trainer.recipe import Recipe
-from enose_trainer.splits import outer_split
 from enose_trainer.training import prepare
+from enose_trainer.training.splits import outer_split
 from tests.noses import blobs
 from tests.trainer.test_windows import noisy_logs
 

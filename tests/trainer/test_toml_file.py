@@ -2,9 +2,9 @@ import re
 
 import pytest
 
+from enose_trainer.common.limits import MAX_SETTINGS_BYTES
+from enose_trainer.common.toml_file import Keys, load_toml
 from enose_trainer.errors import EnoseError
-from enose_trainer.limits import MAX_SETTINGS_BYTES
-from enose_trainer.toml_file import Keys, load_toml
 
 
 class Chip(Keys):

@@ -5,11 +5,11 @@ import pytest
 
 from enose_trainer.errors import EnoseError
 from enose_trainer.evaluation import evaluate, predict
-from enose_trainer.fitting import fit_nose
+from enose_trainer.fitting.method import fit_nose
 from enose_trainer.model_file import nose_file
+from enose_trainer.nose.size import nose_bytes
 from enose_trainer.recipe import Recipe
 from enose_trainer.simulation import simulate
-from enose_trainer.size import nose_bytes
 from enose_trainer.training import fit, train
 from tests.noses import blobs, sniff_nose, sniff_training, sniffs, table, table_nose
 
@@ -76,7 +76,7 @@ def test_no_fit_behind_a_held_out_verdict_sees_its_group(monkeypatch):
         seen.append(frozenset(data.samples[i].group for i in study.sample[rows]))
         return fit_nose(study, rows, *arguments)
 
-    monkeypatch.setattr("enose_trainer.trials.fit_nose", spy)
+    monkeypatch.setattr("enose_trainer.training.model_choice.fit_nose", spy)
     train(data, QUICK)
     # The first outer fold: three inner fits, then its own. One group stays out of them all.
     assert [len(groups) for groups in seen[:4]] == [2, 2, 2, 3]

@@ -3,15 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from enose_trainer.channels import match_channels
+from enose_trainer.data.channels import match_channels
+from enose_trainer.data.dataset import Channel, Dataset, Sample
 from enose_trainer.data.names import unit_of
-from enose_trainer.dataset import Channel, Dataset, Sample
 from enose_trainer.errors import EnoseError
 from enose_trainer.evaluation import predict
-from enose_trainer.frontend import Timing
+from enose_trainer.features.frontend import Timing
+from enose_trainer.features.windows import cut_windows, plan_timing
 from enose_trainer.recipe import Recipe
 from enose_trainer.training import fit, prepare, train
-from enose_trainer.windows import cut_windows, plan_timing
 from tests.noses import sniff_nose, sniffs
 
 CHANNELS = (Channel("a", "a", unit="ohm"), Channel("b", "b", unit="ohm"))

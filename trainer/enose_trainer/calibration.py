@@ -5,23 +5,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from enose_trainer.amounts import fit_lines, trained_range
-from enose_trainer.arrays import Floats, Ints
-from enose_trainer.assembly import Assembly
-from enose_trainer.confidence import fit_sharpness
-from enose_trainer.dataset import Dataset
+from enose_trainer.common.arrays import Floats, Ints
+from enose_trainer.common.limits import MAX_CLASSES
+from enose_trainer.common.threads import one_thread
+from enose_trainer.data.dataset import Dataset
 from enose_trainer.errors import EnoseError
 from enose_trainer.evaluation import label_numbers
-from enose_trainer.fitting import keep_examples
+from enose_trainer.features.table import baseline_range, with_answers
+from enose_trainer.features.windows import cut_windows
+from enose_trainer.fitting.amounts import fit_lines, trained_range
+from enose_trainer.fitting.assembly import Assembly
+from enose_trainer.fitting.confidence import fit_sharpness
+from enose_trainer.fitting.method import keep_examples
+from enose_trainer.fitting.projection import class_statistics
+from enose_trainer.fitting.unknowns import unknown_threshold
 from enose_trainer.health import numbered_labels
-from enose_trainer.layers import ClassSum, Layer, append
-from enose_trainer.limits import MAX_CLASSES
-from enose_trainer.nose import ClassStatistics, Examples, Nose
-from enose_trainer.projection import class_statistics
-from enose_trainer.study import baseline_range, with_answers
-from enose_trainer.threads import one_thread
-from enose_trainer.unknowns import unknown_threshold
-from enose_trainer.windows import cut_windows
+from enose_trainer.nose.layers import ClassSum, Layer, append
+from enose_trainer.nose.model import ClassStatistics, Examples, Nose
 
 log = logging.getLogger("enose")
 

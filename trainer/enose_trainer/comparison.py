@@ -4,17 +4,17 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from enose_trainer.dataset import Dataset
+from enose_trainer.common.progress import track
+from enose_trainer.common.threads import one_thread
+from enose_trainer.data.dataset import Dataset
 from enose_trainer.errors import EnoseError
-from enose_trainer.fitting import LINEAR, Method
+from enose_trainer.fitting.method import LINEAR, Method
 from enose_trainer.models.catalogue import KINDS, VARIANTS, find_variant
-from enose_trainer.progress import track
 from enose_trainer.recipe import Recipe
-from enose_trainer.results import Candidate
-from enose_trainer.splits import Split, outer_split
-from enose_trainer.threads import one_thread
 from enose_trainer.training import prepare
-from enose_trainer.trials import Trials
+from enose_trainer.training.model_choice import Trials
+from enose_trainer.training.results import Candidate
+from enose_trainer.training.splits import Split, outer_split
 
 log = logging.getLogger("enose")
 

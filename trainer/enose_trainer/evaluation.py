@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from enose_trainer.amounts import score_amounts
-from enose_trainer.arrays import Floats, Ints
-from enose_trainer.dataset import Dataset, Sample
-from enose_trainer.nose import Nose, Verdicts
-from enose_trainer.results import Evaluation
-from enose_trainer.study import with_answers
-from enose_trainer.windows import Windows, cut_windows
+from enose_trainer.common.arrays import Floats, Ints
+from enose_trainer.data.dataset import Dataset, Sample
+from enose_trainer.features.table import with_answers
+from enose_trainer.features.windows import Windows, cut_windows
+from enose_trainer.fitting.amounts import score_amounts
+from enose_trainer.nose.model import Nose, Verdicts
+from enose_trainer.training.results import Evaluation
 
 log = logging.getLogger("enose")
 

@@ -8,9 +8,9 @@ from pathlib import PurePath
 
 import numpy as np
 
-from enose_trainer.arrays import Floats, Ints
+from enose_trainer.common.arrays import Floats, Ints
+from enose_trainer.data.dataset import Dataset, Sample
 from enose_trainer.data.names import fold
-from enose_trainer.dataset import Dataset, Sample
 
 FEWEST_READINGS = 30
 """A live sensor can give the same value for fewer readings than this."""

@@ -12,14 +12,14 @@ from typing import Any, get_args
 
 import numpy as np
 
-from enose_trainer.atomic import write_atomically
-from enose_trainer.dataset import Channel
+from enose_trainer.common.atomic import write_atomically
+from enose_trainer.common.limits import MAX_MODEL_BYTES, read_bounded
+from enose_trainer.data.dataset import Channel
 from enose_trainer.errors import EnoseError
-from enose_trainer.frontend import FrontEnd, Timing
-from enose_trainer.layers import Layer, Network
-from enose_trainer.limits import MAX_MODEL_BYTES, read_bounded
-from enose_trainer.model_checks import check_nose
-from enose_trainer.nose import ClassStatistics, Examples, Nose
+from enose_trainer.features.frontend import FrontEnd, Timing
+from enose_trainer.nose.checks import check_nose
+from enose_trainer.nose.layers import Layer, Network
+from enose_trainer.nose.model import ClassStatistics, Examples, Nose
 
 FORMAT = 1
 DESCRIPTION = "nose.json"

@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
+from enose_trainer.common.toml_file import Keys, load_toml
 from enose_trainer.errors import EnoseError
 from enose_trainer.recipe import Recipe
-from enose_trainer.toml_file import Keys, load_toml
 
 
 class RecipeKeys(Keys):

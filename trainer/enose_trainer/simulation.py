@@ -17,10 +17,10 @@ from pathlib import Path
 import numpy as np
 import tomli_w
 
-from enose_trainer.arrays import Floats
-from enose_trainer.atomic import write_atomically
-from enose_trainer.dataset import Channel, Dataset, Sample
-from enose_trainer.safe_text import spreadsheet_cell
+from enose_trainer.common.arrays import Floats
+from enose_trainer.common.atomic import write_atomically
+from enose_trainer.common.safe_text import spreadsheet_cell
+from enose_trainer.data.dataset import Channel, Dataset, Sample
 
 # Ethanol, esters, terpenes, aldehydes, phenols.
 MIXTURES = {

@@ -11,7 +11,7 @@ from enose_deploy.precompile import read_runtime, runtime_for
 from enose_deploy.replay import board_code, pack
 from enose_export.bundle import Bundle
 from enose_export.table import ram_bytes, read_table
-from enose_trainer.arrays import Ints
+from enose_trainer.common.arrays import Ints
 
 RUNTIME_HEAP_BYTES = 256 << 10
 """The unix port's heap beyond the model's own needs: about what a Pico has in all."""

@@ -6,9 +6,9 @@ from typing import Any
 from pydantic import Field, JsonValue
 
 from enose_deploy.rig.parts import Rig, RigChannel
+from enose_trainer.common.safe_text import printable
+from enose_trainer.common.toml_file import Keys, check_keys
 from enose_trainer.errors import EnoseError
-from enose_trainer.safe_text import printable
-from enose_trainer.toml_file import Keys, check_keys
 
 _TIMING = ("rate_hz", "baseline_s", "sniff_s", "window_s")
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from enose_deploy.rig.description import changed_sensors, changed_timing, parse, refusal
 from enose_deploy.rig.parts import Rig
-from enose_trainer.channels import find_names, unit_exponent
+from enose_trainer.data.channels import find_names, unit_exponent
 from enose_trainer.errors import EnoseError
-from enose_trainer.frontend import Timing
-from enose_trainer.nose import Nose
+from enose_trainer.features.frontend import Timing
+from enose_trainer.nose.model import Nose
 
 _RATE_TOLERANCE = 0.01  # a rate that was worked out from time stamps is never exact
 

@@ -4,8 +4,8 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import AfterValidator, ConfigDict, Field
 
-from enose_trainer.safe_text import checked_name
-from enose_trainer.toml_file import Keys
+from enose_trainer.common.safe_text import checked_name
+from enose_trainer.common.toml_file import Keys
 
 
 def _plain_name(text: str) -> str:

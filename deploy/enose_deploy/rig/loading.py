@@ -10,8 +10,8 @@ from enose_deploy.rig.boards import BOARDS
 from enose_deploy.rig.parts import Driver, Rig
 from enose_deploy.rig.schema import RigFile
 from enose_deploy.rig.wiring_checks import bus_settings, check_addresses, check_pins, chip_place
+from enose_trainer.common.toml_file import load_toml
 from enose_trainer.errors import EnoseError
-from enose_trainer.toml_file import load_toml
 
 MAX_RIG_CHANNELS = 128
 USB_SPARE_MA = 400

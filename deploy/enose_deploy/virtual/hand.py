@@ -7,8 +7,8 @@ import numpy as np
 
 from enose_deploy.instrument import Event, Instrument, describe_trouble, log
 from enose_deploy.link import Board
+from enose_trainer.common.safe_text import printable
 from enose_trainer.errors import EnoseError
-from enose_trainer.safe_text import printable
 from enose_trainer.simulation import NOISE, pour, random_day, sensor_array
 
 CLEAN_AIR = "air"

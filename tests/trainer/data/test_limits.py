@@ -2,9 +2,9 @@ import zipfile
 
 import pytest
 
+from enose_trainer.common.limits import MAX_CHANNELS, MAX_CLASSES, MAX_FILE_BYTES, MAX_NAME_LENGTH
 from enose_trainer.data import read_data
 from enose_trainer.errors import EnoseError
-from enose_trainer.limits import MAX_CHANNELS, MAX_CLASSES, MAX_FILE_BYTES, MAX_NAME_LENGTH
 
 
 def test_a_file_past_the_limit_is_not_opened(tmp_path):
@@ -15,7 +15,7 @@ def test_a_file_past_the_limit_is_not_opened(tmp_path):
 
 
 def test_a_workbook_counts_at_its_unpacked_size(tmp_path, monkeypatch):
-    monkeypatch.setattr("enose_trainer.data.workbook.MAX_FILE_BYTES", 2**20)
+    monkeypatch.setattr("enose_trainer.data.formats.workbook.MAX_FILE_BYTES", 2**20)
     with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
         book.writestr("xl/worksheets/sheet1.xml", bytes(2**21))
     with pytest.raises(EnoseError, match="the workbook unpacks to 2,097,152 bytes"):

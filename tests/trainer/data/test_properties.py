@@ -9,10 +9,10 @@ import tomli_w
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from enose_trainer.common.safe_text import checked_name, spreadsheet_cell
 from enose_trainer.data import Card, read_data, summarise
 from enose_trainer.errors import EnoseError
 from enose_trainer.health import health_warnings
-from enose_trainer.safe_text import checked_name, spreadsheet_cell
 
 pytestmark = pytest.mark.filterwarnings("error")
 EXAMPLES = settings(max_examples=150)

@@ -4,12 +4,12 @@ from sklearn.linear_model import LogisticRegression
 
 from bench.oracles import gradient_error
 from enose_trainer.errors import EnoseError
-from enose_trainer.layers import run_layers
 from enose_trainer.models import BPClassifier, BPRegressor
 from enose_trainer.models.bp import narrowed
 from enose_trainer.models.descent import RULES, Descent
 from enose_trainer.models.losses import LOSSES
 from enose_trainer.models.perceptron import ACTIVATIONS, Perceptron
+from enose_trainer.nose.layers import run_layers
 from tests.trainer.models.samples import XOR, blobs, curve
 
 

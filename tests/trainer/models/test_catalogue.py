@@ -12,10 +12,10 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 from enose_trainer.errors import EnoseError
-from enose_trainer.layers import Dense, run_layers
 from enose_trainer.models import bp
 from enose_trainer.models.catalogue import KINDS, VARIANTS, make_classifier, make_regressor
-from enose_trainer.size import table_bytes
+from enose_trainer.nose.layers import Dense, run_layers
+from enose_trainer.nose.size import table_bytes
 from tests.trainer.models.samples import blobs, curve
 
 # The genetic networks take far longer to fit, and have tests of their own.

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.linalg import hadamard
 
-from enose_trainer.layers import run_layers
 from enose_trainer.models import HopfieldClassifier
+from enose_trainer.nose.layers import run_layers
 from tests.trainer.models.samples import blobs
 
 ORTHOGONAL = hadamard(32)[[1, 2, 4]].astype(float)

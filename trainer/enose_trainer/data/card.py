@@ -8,10 +8,10 @@ import regex
 import tomli_w
 from pydantic import BeforeValidator, ConfigDict, Field, JsonValue, field_validator, model_validator
 
+from enose_trainer.common.limits import MAX_CHANNELS, MAX_RATE_HZ, MIN_RATE_HZ
+from enose_trainer.common.safe_text import checked_name
+from enose_trainer.common.toml_file import Keys, check_keys
 from enose_trainer.data.names import fold
-from enose_trainer.limits import MAX_CHANNELS, MAX_RATE_HZ, MIN_RATE_HZ
-from enose_trainer.safe_text import checked_name
-from enose_trainer.toml_file import Keys, check_keys
 
 Names = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 Seconds = Annotated[float, Field(gt=0, le=1e6)]

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from enose_trainer.common.safe_text import checked_name
 from enose_trainer.data.card import ROLE_KEYS, Card
 from enose_trainer.data.grid import Column, Grid, Notes
 from enose_trainer.data.head import probes
@@ -14,7 +15,6 @@ from enose_trainer.data.names import fold, unit_of
 from enose_trainer.data.numbers import is_missing
 from enose_trainer.data.times import epoch_unit, is_clock_text
 from enose_trainer.errors import EnoseError
-from enose_trainer.safe_text import checked_name
 
 _NEARLY_NUMBER = re.compile(r"\W?\d[\d.,]*(e[+-]?\d+)?\D{0,8}")
 

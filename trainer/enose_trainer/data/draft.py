@@ -4,12 +4,12 @@ import glob
 import os
 from pathlib import Path
 
+from enose_trainer.common.safe_text import printable
 from enose_trainer.data.card import NOT_IN_LAYOUT, Card
+from enose_trainer.data.dataset import Dataset
 from enose_trainer.data.files import CARD_NAME, Source, find_source
 from enose_trainer.data.grid import Notes
-from enose_trainer.dataset import Dataset
 from enose_trainer.errors import EnoseError
-from enose_trainer.safe_text import printable
 
 SUGGESTIONS = {
     "name_pattern": "'(?P<group>[^/]+)/(?P<label>[^/.]+)'  # for paths like monday/gin.1.csv",

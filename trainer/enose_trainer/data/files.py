@@ -10,12 +10,12 @@ from pathlib import Path, PurePosixPath
 
 import regex
 
+from enose_trainer.common.limits import MAX_FILES
+from enose_trainer.common.toml_file import load_toml
 from enose_trainer.data.card import Card
 from enose_trainer.data.formats import SUFFIXES
 from enose_trainer.data.grid import Notes
 from enose_trainer.errors import EnoseError
-from enose_trainer.limits import MAX_FILES
-from enose_trainer.toml_file import load_toml
 
 log = logging.getLogger("enose")
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from enose_trainer.arrays import Floats, Ints
+from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.data.names import fold
 from enose_trainer.errors import EnoseError
 

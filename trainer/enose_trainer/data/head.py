@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import NamedTuple, TypeVar
 
+from enose_trainer.common.limits import MAX_CHANNELS
+from enose_trainer.common.safe_text import from_spreadsheet_cell
 from enose_trainer.data.card import Card
 from enose_trainer.data.grid import NoReadingsError, Notes
 from enose_trainer.data.names import is_unit, kind_of
 from enose_trainer.data.numbers import is_missing, is_number
 from enose_trainer.errors import EnoseError
-from enose_trainer.limits import MAX_CHANNELS
-from enose_trainer.safe_text import from_spreadsheet_cell
 
 PROBES = 24
 MOST_COLUMNS = 2 * MAX_CHANNELS

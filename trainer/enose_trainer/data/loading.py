@@ -4,13 +4,13 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+from enose_trainer.common.limits import MAX_VALUES
+from enose_trainer.common.progress import track
 from enose_trainer.data.card import Card
 from enose_trainer.data.files import Source
 from enose_trainer.data.formats import read_file
 from enose_trainer.data.grid import Grid, NoReadingsError, Notes
 from enose_trainer.errors import EnoseError
-from enose_trainer.limits import MAX_VALUES
-from enose_trainer.progress import track
 
 log = logging.getLogger("enose")
 

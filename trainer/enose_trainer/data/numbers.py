@@ -8,7 +8,7 @@ from math import nan
 
 import numpy as np
 
-from enose_trainer.arrays import Floats
+from enose_trainer.common.arrays import Floats
 
 _MISSING = frozenset({"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--"})
 _NUMBER = re.compile(r"[+-]?((\d+([.,]\d+|\.)?|[.,]\d+)(e[+-]?\d+)?|nan|inf)", re.ASCII | re.I)

@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from enose_trainer.common.limits import MAX_CLASSES
 from enose_trainer.data.card import NOT_IN_LAYOUT, ROLE_KEYS, Card
 from enose_trainer.data.columns import name_columns
+from enose_trainer.data.dataset import Dataset, Sample, Shape
 from enose_trainer.data.files import Source, find_source, natural_order
 from enose_trainer.data.grid import Grid, Notes
 from enose_trainer.data.loading import load_grids, match_paths, wanted_files, with_implied
@@ -24,9 +26,7 @@ from enose_trainer.data.times import (
     refuse_guessed_resampling,
     usual_step,
 )
-from enose_trainer.dataset import Dataset, Sample, Shape
 from enose_trainer.errors import EnoseError
-from enose_trainer.limits import MAX_CLASSES
 
 log = logging.getLogger("enose")
 

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from enose_trainer.common.limits import MAX_CHANNELS
 from enose_trainer.data.card import ROLE_KEYS, Card
 from enose_trainer.data.columns import kind_by_values
+from enose_trainer.data.dataset import Channel
 from enose_trainer.data.grid import Column, Grid, Notes
 from enose_trainer.data.names import (
     fold,
@@ -19,9 +21,7 @@ from enose_trainer.data.names import (
     without_unit,
 )
 from enose_trainer.data.times import epoch_unit, is_clock_text
-from enose_trainer.dataset import Channel
 from enose_trainer.errors import EnoseError
-from enose_trainer.limits import MAX_CHANNELS
 
 log = logging.getLogger("enose")
 

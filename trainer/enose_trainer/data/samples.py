@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from enose_trainer.arrays import Bools, Floats, Ints
+from enose_trainer.common.arrays import Bools, Floats, Ints
+from enose_trainer.common.limits import MAX_MAGNITUDE
+from enose_trainer.common.safe_text import checked_name, from_spreadsheet_cell
 from enose_trainer.data.card import Card
+from enose_trainer.data.dataset import Sample
 from enose_trainer.data.grid import Column, Grid, Notes
 from enose_trainer.data.names import fold
 from enose_trainer.data.numbers import is_missing, to_number
 from enose_trainer.data.roles import Roles
 from enose_trainer.data.times import breaks, elapsed, read_seconds
-from enose_trainer.dataset import Sample
 from enose_trainer.errors import EnoseError
-from enose_trainer.limits import MAX_MAGNITUDE
-from enose_trainer.safe_text import checked_name, from_spreadsheet_cell
 
 
 class Tag(NamedTuple):

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from enose_trainer.arrays import Floats
-from enose_trainer.dataset import Dataset
+from enose_trainer.common.arrays import Floats
+from enose_trainer.data.dataset import Dataset
 
 
 def summarise(dataset: Dataset) -> dict[str, Any]:

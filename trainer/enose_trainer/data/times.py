@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from dateutil.parser import parse as parse_date
 
-from enose_trainer.arrays import Floats, Ints
+from enose_trainer.common.arrays import Floats, Ints
+from enose_trainer.common.limits import MAX_MAGNITUDE, MAX_RATE_HZ, MIN_RATE_HZ
 from enose_trainer.data.card import Card
+from enose_trainer.data.dataset import Sample
 from enose_trainer.data.grid import Column, Grid, Notes
 from enose_trainer.data.head import probes
 from enose_trainer.data.names import time_unit_of
-from enose_trainer.dataset import Sample
 from enose_trainer.errors import EnoseError
-from enose_trainer.limits import MAX_MAGNITUDE, MAX_RATE_HZ, MIN_RATE_HZ
 
 DAY_S = 86400.0
 SECONDS_PER = {

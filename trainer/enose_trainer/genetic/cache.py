@@ -7,10 +7,10 @@ from typing import TypeAlias
 import numpy as np
 from joblib import Parallel, delayed, parallel_config
 
-from enose_trainer.arrays import Bools, Floats
+from enose_trainer.common.arrays import Bools, Floats
+from enose_trainer.common.threads import one_thread
 from enose_trainer.errors import EnoseError
 from enose_trainer.genetic.codings import Coding
-from enose_trainer.threads import one_thread
 
 Fitness: TypeAlias = Callable[[Floats], float]
 

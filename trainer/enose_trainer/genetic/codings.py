@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.random import Generator
 
-from enose_trainer.arrays import Bools, Floats
+from enose_trainer.common.arrays import Bools, Floats
 from enose_trainer.errors import EnoseError
 
 REAL_NEIGHBOURS = 16

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from enose_trainer.arrays import Floats, Ints
+from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.genetic import strategies
 from enose_trainer.genetic.cache import Fitness, FitnessCache
 from enose_trainer.genetic.codings import Coding

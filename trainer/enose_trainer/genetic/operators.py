@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from numpy.random import Generator
 
-from enose_trainer.arrays import Bools, Floats
+from enose_trainer.common.arrays import Bools, Floats
 from enose_trainer.genetic.codings import Coding
 
 TOURNAMENT = 3

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.spatial.distance import cdist
 
-from enose_trainer.arrays import Floats, Ints
+from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.genetic.cache import FitnessCache
 from enose_trainer.genetic.codings import Coding
 

@@ -8,15 +8,8 @@ from typing import ClassVar, Literal
 import numpy as np
 from numpy.random import Generator
 
-from enose_trainer.arrays import Floats
-from enose_trainer.layers import Activation, Layer
-from enose_trainer.models.budget import blank_dense, most_units
-from enose_trainer.models.descent import RULES, Descent, Reals
-from enose_trainer.models.estimator import Classifier, Estimator, Regressor
-from enose_trainer.models.losses import LOSSES
-from enose_trainer.models.perceptron import ACTIVATIONS, Perceptron, Unit
-from enose_trainer.models.scales import detail, radius
-from enose_trainer.models.settings import (
+from enose_trainer.common.arrays import Floats
+from enose_trainer.common.settings import (
     AUTO,
     COUNT,
     FRACTION,
@@ -27,6 +20,13 @@ from enose_trainer.models.settings import (
     list_of,
     one_of,
 )
+from enose_trainer.models.budget import blank_dense, most_units
+from enose_trainer.models.descent import RULES, Descent, Reals
+from enose_trainer.models.estimator import Classifier, Estimator, Regressor
+from enose_trainer.models.losses import LOSSES
+from enose_trainer.models.perceptron import ACTIVATIONS, Perceptron, Unit
+from enose_trainer.models.scales import detail, radius
+from enose_trainer.nose.layers import Activation, Layer
 
 # Inputs are scaled together to this radius (more, for fine detail), so that one rate and one decay
 # suit any number of them, and the distances that a projection gave them are kept.

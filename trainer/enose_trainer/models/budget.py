@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from enose_trainer.errors import EnoseError
-from enose_trainer.layers import Dense, Distance, Layer
-from enose_trainer.size import table_bytes
+from enose_trainer.nose.layers import Dense, Distance, Layer
+from enose_trainer.nose.size import table_bytes
 
 
 def most_units(

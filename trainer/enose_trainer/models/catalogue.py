@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from enose_trainer.common.settings import check_settings
 from enose_trainer.errors import EnoseError
 from enose_trainer.models.bp import BPClassifier, BPRegressor
 from enose_trainer.models.estimator import Classifier, Estimator, Regressor
@@ -11,7 +12,6 @@ from enose_trainer.models.genetic_network import GeneticClassifier, GeneticRegre
 from enose_trainer.models.hopfield import HopfieldClassifier
 from enose_trainer.models.pnn import PNNClassifier, PNNRegressor
 from enose_trainer.models.rbf import RBFClassifier, RBFRegressor
-from enose_trainer.models.settings import check_settings
 
 _Model = TypeVar("_Model", bound=Estimator)
 

@@ -16,10 +16,10 @@ from sklearn.utils import gen_batches
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from enose_trainer.arrays import Floats
-from enose_trainer.layers import Dense, Layer, run_layers
+from enose_trainer.common.arrays import Floats
+from enose_trainer.common.settings import COUNT, NATURAL, Allowed, check_settings, one_of
 from enose_trainer.models.scales import radius
-from enose_trainer.models.settings import COUNT, NATURAL, Allowed, check_settings, one_of
+from enose_trainer.nose.layers import Dense, Layer, run_layers
 
 # Bounds the memory of a prediction when a PNN keeps thousands of patterns.
 ROWS_AT_ONCE = 512

@@ -7,17 +7,8 @@ from typing import ClassVar, Literal
 import numpy as np
 from numpy.random import Generator
 
-from enose_trainer.arrays import Floats
-from enose_trainer.errors import EnoseError
-from enose_trainer.genetic import Search, evolve
-from enose_trainer.layers import Layer
-from enose_trainer.models.bp import INPUT_RADIUS, narrowed
-from enose_trainer.models.descent import RULES, Descent, Reals
-from enose_trainer.models.estimator import Classifier, Estimator, Regressor
-from enose_trainer.models.genetic_network_genomes import GENOMES, Genome, Plan
-from enose_trainer.models.perceptron import ACTIVATIONS, Perceptron, Unit
-from enose_trainer.models.scales import detail, radius
-from enose_trainer.models.settings import (
+from enose_trainer.common.arrays import Floats
+from enose_trainer.common.settings import (
     AUTO,
     NATURAL,
     NOT_NEGATIVE,
@@ -26,6 +17,15 @@ from enose_trainer.models.settings import (
     list_of,
     one_of,
 )
+from enose_trainer.errors import EnoseError
+from enose_trainer.genetic import Search, evolve
+from enose_trainer.models.bp import INPUT_RADIUS, narrowed
+from enose_trainer.models.descent import RULES, Descent, Reals
+from enose_trainer.models.estimator import Classifier, Estimator, Regressor
+from enose_trainer.models.genetic_network_genomes import GENOMES, Genome, Plan
+from enose_trainer.models.perceptron import ACTIVATIONS, Perceptron, Unit
+from enose_trainer.models.scales import detail, radius
+from enose_trainer.nose.layers import Layer
 
 TRIAL_ROWS = 600
 TRIAL_EPOCHS = 60

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from enose_trainer.arrays import Floats
+from enose_trainer.common.arrays import Floats
 from enose_trainer.genetic import Coding, Subset, number_coding
 from enose_trainer.models.bp import narrowed
 from enose_trainer.models.descent import Descent

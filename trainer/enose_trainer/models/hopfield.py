@@ -9,12 +9,12 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from enose_trainer.arrays import Floats, Ints
-from enose_trainer.layers import FUNCTIONS, Activation, Dense, Layer, UnitLength
+from enose_trainer.common.arrays import Floats, Ints
+from enose_trainer.common.settings import UNITS, Allowed, one_of, whole
 from enose_trainer.models.budget import blank_dense, most_units
 from enose_trainer.models.estimator import Classifier
 from enose_trainer.models.scales import radius
-from enose_trainer.models.settings import UNITS, Allowed, one_of, whole
+from enose_trainer.nose.layers import FUNCTIONS, Activation, Dense, Layer, UnitLength
 
 SAMPLES_PER_MEAN = 8
 _step = FUNCTIONS["step"]

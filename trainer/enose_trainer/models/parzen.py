@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from enose_trainer.arrays import Floats, Ints
+from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.models.descent import Reals
 from enose_trainer.models.gaussians import FAR
 from enose_trainer.models.prototypes import cluster_by_class, some_rows, squared_distances

@@ -8,10 +8,10 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.random import Generator
 
-from enose_trainer.arrays import Floats
-from enose_trainer.layers import Activation, Dense, Layer
+from enose_trainer.common.arrays import Floats
 from enose_trainer.models.descent import Descent, Reals
 from enose_trainer.models.losses import LOSSES, logistic
+from enose_trainer.nose.layers import Activation, Dense, Layer
 
 Unit: TypeAlias = Literal["tanh", "logistic", "relu", "linear", "step"]
 

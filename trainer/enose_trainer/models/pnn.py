@@ -7,15 +7,15 @@ from typing import ClassVar, Literal
 import numpy as np
 from numpy.random import Generator
 
-from enose_trainer.arrays import Floats, Ints
+from enose_trainer.common.arrays import Floats, Ints
+from enose_trainer.common.settings import AUTO, COUNT, NATURAL, POSITIVE, Allowed, list_of, one_of
 from enose_trainer.errors import EnoseError
-from enose_trainer.layers import ClassSum, Dense, Distance, Layer, Softmax, UnitLength
 from enose_trainer.models.budget import blank_dense, blank_distance, most_units
 from enose_trainer.models.descent import Descent, Reals
 from enose_trainer.models.estimator import Classifier, Estimator, Regressor
 from enose_trainer.models.parzen import condense
 from enose_trainer.models.scales import radius
-from enose_trainer.models.settings import AUTO, COUNT, NATURAL, POSITIVE, Allowed, list_of, one_of
+from enose_trainer.nose.layers import ClassSum, Dense, Distance, Layer, Softmax, UnitLength
 
 # How far a pattern moves in one step of tuning, in spreads.
 TUNING_RATE = 0.1

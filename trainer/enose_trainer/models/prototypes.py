@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 from sklearn.cluster import KMeans
 
-from enose_trainer.arrays import Floats, Ints
+from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.models.descent import Reals
 
 KMEANS_PASSES = 8

@@ -6,8 +6,8 @@ from typing import ClassVar, Literal
 import numpy as np
 from numpy.random import Generator
 
-from enose_trainer.arrays import Floats, Ints
-from enose_trainer.layers import Activation, Dense, Distance, Layer
+from enose_trainer.common.arrays import Floats, Ints
+from enose_trainer.common.settings import AUTO, COUNT, POSITIVE, UNITS, Allowed, one_of
 from enose_trainer.models.budget import blank_dense, blank_distance, most_units
 from enose_trainer.models.descent import Descent, Reals
 from enose_trainer.models.estimator import Classifier, Estimator, Regressor
@@ -16,7 +16,7 @@ from enose_trainer.models.least_squares import forward_selection, output_weights
 from enose_trainer.models.losses import LOSSES
 from enose_trainer.models.prototypes import cluster, cluster_by_class, some_rows, squared_distances
 from enose_trainer.models.scales import detail, radius
-from enose_trainer.models.settings import AUTO, COUNT, POSITIVE, UNITS, Allowed, one_of
+from enose_trainer.nose.layers import Activation, Dense, Distance, Layer
 
 OLS_CANDIDATES = 1000
 

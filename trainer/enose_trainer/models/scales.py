@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.distance import pdist
 
-from enose_trainer.arrays import Floats
+from enose_trainer.common.arrays import Floats
 
 FINEST = 0.01
 

@@ -19,8 +19,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from enose_trainer.arrays import Floats, Ints
-from enose_trainer.fitting import thin
+from enose_trainer.common.arrays import Floats, Ints
+from enose_trainer.fitting.method import thin
 from enose_trainer.report.responses import Curves, Profiles
 from enose_trainer.report.survey import Sorting, Survey
 from enose_trainer.screening.results import SensorSet

@@ -9,7 +9,7 @@ from enose_trainer.health import health_warnings
 from enose_trainer.report.scores import group_scores
 from enose_trainer.report.separation import Separability
 from enose_trainer.report.survey import Survey
-from enose_trainer.results import Training
+from enose_trainer.training.results import Training
 
 GOOD_SCORE = 0.9
 WEAK_SCORE = 0.8

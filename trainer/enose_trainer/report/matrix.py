@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from enose_trainer.arrays import Floats
+from enose_trainer.common.arrays import Floats
 
 MOST_ROWS = 20
 

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from enose_trainer.dataset import Dataset
+from enose_trainer.data.dataset import Dataset
 from enose_trainer.report import charts
 from enose_trainer.report.conclusion import conclude_data, conclude_training
 from enose_trainer.report.responses import response_curves, sensor_profiles
 from enose_trainer.report.scores import confidence_bands, confusion, group_scores
 from enose_trainer.report.separation import cluster_match, separability
 from enose_trainer.report.survey import Sorting, survey_dataset
-from enose_trainer.results import Training
 from enose_trainer.screening.results import Screening
+from enose_trainer.training.results import Training
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from enose_trainer.arrays import Floats
+from enose_trainer.common.arrays import Floats
+from enose_trainer.features.windows import cut_windows
 from enose_trainer.report.survey import Sorting, Survey
-from enose_trainer.windows import cut_windows
 
 MOST_CURVES = 12
 MOST_SPOKES = 16

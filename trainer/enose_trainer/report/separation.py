@@ -6,11 +6,11 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 
-from enose_trainer.arrays import Floats
-from enose_trainer.projection import DISCRIMINANT_SHRINKAGE, class_statistics, discriminant
+from enose_trainer.common.arrays import Floats
+from enose_trainer.fitting.projection import DISCRIMINANT_SHRINKAGE, class_statistics, discriminant
 from enose_trainer.report.matrix import Matrix, count_matrix, worst_places
 from enose_trainer.report.survey import Survey
-from enose_trainer.splits import Split, split_rows
+from enose_trainer.training.splits import Split, split_rows
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,10 +9,10 @@ from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 from sklearn.metrics import silhouette_score
 
-from enose_trainer.arrays import Floats, Ints
-from enose_trainer.channels import choose_channels
-from enose_trainer.dataset import Dataset
-from enose_trainer.study import Study, study_dataset
+from enose_trainer.common.arrays import Floats, Ints
+from enose_trainer.data.channels import choose_channels
+from enose_trainer.data.dataset import Dataset
+from enose_trainer.features.table import Study, study_dataset
 
 MOST_COMPONENTS = 64
 MOST_CLUSTERS = 8

@@ -6,11 +6,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from enose_trainer.amounts import AmountScale, fit_lines
-from enose_trainer.arrays import Floats, Ints
-from enose_trainer.frontend import FEATURE_LIMIT
-from enose_trainer.layers import Layer, run_layers
-from enose_trainer.study import LEAST_SPREAD
+from enose_trainer.common.arrays import Floats, Ints
+from enose_trainer.features.frontend import FEATURE_LIMIT
+from enose_trainer.features.table import LEAST_SPREAD
+from enose_trainer.fitting.amounts import AmountScale, fit_lines
+from enose_trainer.nose.layers import Layer, run_layers
 
 Pairs: TypeAlias = Sequence[tuple[Ints, Ints]]
 Sensors: TypeAlias = frozenset[int]

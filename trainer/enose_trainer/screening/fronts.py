@@ -7,7 +7,7 @@ from math import comb, fsum
 
 import numpy as np
 
-from enose_trainer.arrays import Floats
+from enose_trainer.common.arrays import Floats
 from enose_trainer.genetic import Search, Subset, evolve
 from enose_trainer.screening.folds import Folds, Score, Sensors
 from enose_trainer.screening.quick_models import Linear, Parzen, QuickModel

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from enose_trainer.fitting import thin
+from enose_trainer.fitting.method import thin
 from enose_trainer.screening.folds import Folds, Score, Sensors
 
 LEAST_SHRINKAGE = 0.01

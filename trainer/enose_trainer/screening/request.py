@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from enose_trainer.channels import choose_channels
-from enose_trainer.dataset import Dataset
+from enose_trainer.data.channels import choose_channels
+from enose_trainer.data.dataset import Dataset
 from enose_trainer.errors import EnoseError
+from enose_trainer.features.table import Study
 from enose_trainer.screening.folds import Problem
 from enose_trainer.screening.fronts import Limits
-from enose_trainer.study import Study
 
 MAX_FEATURES = 2048
 DEFAULT_MAX_SENSORS = 32

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from enose_trainer.results import Training
+from enose_trainer.training.results import Training
 
 
 @dataclass(frozen=True)

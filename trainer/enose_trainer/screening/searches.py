@@ -6,13 +6,13 @@ from typing import TypeAlias
 
 from joblib import Parallel, delayed
 
-from enose_trainer.arrays import Ints
+from enose_trainer.common.arrays import Ints
+from enose_trainer.common.progress import track
+from enose_trainer.common.threads import one_thread
 from enose_trainer.genetic import Search
-from enose_trainer.progress import track
 from enose_trainer.screening.folds import Folds, Pairs, Problem, Score, Sensors
 from enose_trainer.screening.fronts import Limits, find_fronts
-from enose_trainer.splits import Split
-from enose_trainer.threads import one_thread
+from enose_trainer.training.splits import Split
 
 Part: TypeAlias = tuple[Split, Ints]
 """The folds that guide a search, and the rows, if any, that test what it finds."""

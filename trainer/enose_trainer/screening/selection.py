@@ -4,19 +4,19 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import chain
 
-from enose_trainer.dataset import Dataset
-from enose_trainer.progress import track
+from enose_trainer.common.progress import track
+from enose_trainer.common.threads import one_thread
+from enose_trainer.data.dataset import Dataset
+from enose_trainer.features.table import Study, study_dataset
 from enose_trainer.recipe import Recipe
 from enose_trainer.screening.choice import choose
 from enose_trainer.screening.fronts import SENSOR_SEARCH
 from enose_trainer.screening.request import pose_problem, set_limits
 from enose_trainer.screening.results import Screening
 from enose_trainer.screening.searches import Part, search_parts, usable_pairs
-from enose_trainer.splits import Split, inner_split, outer_split
-from enose_trainer.study import Study, study_dataset
-from enose_trainer.threads import one_thread
 from enose_trainer.training import conclude, methods_for, prepare
-from enose_trainer.trials import Trials
+from enose_trainer.training.model_choice import Trials
+from enose_trainer.training.splits import Split, inner_split, outer_split
 
 
 @one_thread()

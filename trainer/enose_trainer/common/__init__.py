@@ -1,0 +1,1 @@
+"""Plumbing that every other folder uses: safe writing, limits, settings and progress."""

@@ -1,0 +1,1 @@
+"""Fitting one nose by one method: projection, unknown test, amounts and confidence."""

@@ -1,0 +1,25 @@
+"""Taking the effect of temperature and humidity out of the sensors' features."""
+
+import numpy as np
+from sklearn.linear_model import Ridge
+
+from enose_trainer.common.arrays import Floats, Ints
+from enose_trainer.features.frontend import FrontEnd
+
+
+def fit_compensation(frontend: FrontEnd, features: Floats, classes: Ints) -> Floats:
+    """The matrix [features, sensor features] that subtracts what the environment explains.
+
+    The slopes are fitted within each class and to each environment channel's mean over the window.
+    So the environment can correct a reading, but is never itself evidence for a label.
+    """
+    sensors = np.array([channel.role == "sensor" for channel in frontend.channels])
+    segments = frontend.timing.segments
+    keep = np.eye(features.shape[1])[:, np.tile(sensors, segments)]
+    average = np.tile(np.eye(len(sensors))[:, ~sensors], (segments, 1)) / segments
+    within = features.copy()
+    for number in np.unique(classes):
+        within[classes == number] -= features[classes == number].mean(axis=0)
+    slopes = Ridge(fit_intercept=False).fit(within @ average, within @ keep).coef_
+    matrix: Floats = keep - average @ slopes.reshape(keep.shape[1], -1).T
+    return matrix

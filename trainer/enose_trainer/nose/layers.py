@@ -1,0 +1,177 @@
+"""The layers that every model lowers to, and their meaning in floating point.
+
+A network is a list of layers over numbered buffers. Buffer 0 holds the front end's features and
+layer `i` writes buffer `i + 1`. Arrays are [samples, width].
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+from scipy.special import expit, logsumexp, softmax
+
+from enose_trainer.common.arrays import Floats
+
+Function: TypeAlias = Literal["logistic", "tanh", "relu", "step", "gaussian", "expm1"]
+
+EXPM1_LIMIT = 12.0
+FUNCTIONS: Mapping[Function, Callable[[Floats], Floats]] = {
+    "logistic": expit,
+    "tanh": np.tanh,
+    "relu": lambda x: np.maximum(x, 0.0),
+    "step": lambda x: np.where(x >= 0, 1.0, -1.0),
+    "gaussian": lambda x: np.exp(-np.maximum(x, 0.0)),
+    "expm1": lambda x: np.expm1(np.clip(x, 0.0, EXPM1_LIMIT)),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Dense:
+    """`weights` [outputs, inputs] times the source, plus `bias` [outputs]."""
+
+    source: int
+    weights: Floats
+    bias: Floats
+
+    def apply(self, buffers: list[Floats]) -> Floats:
+        return buffers[self.source] @ self.weights.T + self.bias
+
+
+@dataclass(frozen=True, eq=False)
+class Distance:
+    """`gain[j] * sum_i weights[j, i] * (x[i] - centres[j, i])**2 + offset[j]`.
+
+    `gain` is positive. `weights` is not negative, and None means all ones.
+    """
+
+    source: int
+    centres: Floats
+    gain: Floats
+    offset: Floats
+    weights: Floats | None = None
+
+    def apply(self, buffers: list[Floats]) -> Floats:
+        x = buffers[self.source]
+        weights = np.ones_like(self.centres) if self.weights is None else self.weights
+        pull = weights * self.centres
+        squared = (x * x) @ weights.T - 2 * x @ pull.T + (pull * self.centres).sum(axis=1)
+        result: Floats = self.gain * np.maximum(squared, 0.0) + self.offset
+        return result
+
+
+@dataclass(frozen=True, eq=False)
+class Activation:
+    """`gain` (positive) times one of `FUNCTIONS`, value by value."""
+
+    source: int
+    function: Function
+    gain: float = 1.0
+
+    def apply(self, buffers: list[Floats]) -> Floats:
+        return self.gain * FUNCTIONS[self.function](buffers[self.source])
+
+
+@dataclass(frozen=True, eq=False)
+class ClassSum:
+    """`log(sum(exp(-x)))` over consecutive runs of `counts` values: a sum that cannot underflow."""
+
+    source: int
+    counts: tuple[int, ...]
+
+    def apply(self, buffers: list[Floats]) -> Floats:
+        runs = _runs(buffers[self.source], self.counts)
+        return np.column_stack([logsumexp(-run, axis=1) for run in runs])
+
+
+@dataclass(frozen=True, eq=False)
+class ClassMin:
+    """The least of each consecutive run of `counts` values."""
+
+    source: int
+    counts: tuple[int, ...]
+
+    def apply(self, buffers: list[Floats]) -> Floats:
+        runs = _runs(buffers[self.source], self.counts)
+        return np.column_stack([run.min(axis=1) for run in runs])
+
+
+@dataclass(frozen=True, eq=False)
+class Softmax:
+    """`exp(sharpness * x)`, normalised to sum to 1. `sharpness` is positive."""
+
+    source: int
+    sharpness: float = 1.0
+
+    def apply(self, buffers: list[Floats]) -> Floats:
+        result: Floats = softmax(self.sharpness * buffers[self.source], axis=1)
+        return result
+
+
+@dataclass(frozen=True, eq=False)
+class UnitLength:
+    """The source divided by its Euclidean length. Zero stays zero."""
+
+    source: int
+
+    def apply(self, buffers: list[Floats]) -> Floats:
+        x = buffers[self.source]
+        result: Floats = x / np.maximum(np.linalg.norm(x, axis=1, keepdims=True), 1e-12)
+        return result
+
+
+@dataclass(frozen=True, eq=False)
+class Select:
+    """The one value of the source at the place where buffer `by` is first largest."""
+
+    source: int
+    by: int
+
+    def apply(self, buffers: list[Floats]) -> Floats:
+        best = buffers[self.by].argmax(axis=1)[:, None]
+        return np.take_along_axis(buffers[self.source], best, axis=1)
+
+
+Layer: TypeAlias = (
+    Dense | Distance | Activation | ClassSum | ClassMin | Softmax | UnitLength | Select
+)
+Output: TypeAlias = Literal["scores", "probabilities", "embedding", "distances", "amount"]
+
+
+def append(layers: list[Layer], layer: Layer) -> int:
+    """Add `layer` and return the number of the buffer that it writes."""
+    layers.append(layer)
+    return len(layers)
+
+
+def run_layers(layers: tuple[Layer, ...] | list[Layer], features: Floats) -> list[Floats]:
+    """Every buffer's values for `features` [samples, inputs]."""
+    buffers = [features]
+    for layer in layers:
+        buffers.append(layer.apply(buffers))
+    return buffers
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Layers, and the buffers that hold the named outputs.
+
+    - `scores` [classes]: the first largest is the label. Absent if only amounts were trained.
+    - `probabilities` [classes]: a `Softmax` of the scores. Absent with them.
+    - `embedding`: the space in which unknowns are judged and odours are taught.
+    - `distances` [classes, or 1 without classes]: the squared Euclidean distance in the embedding
+      to each class's nearest prototype.
+    - `amount` [1]: in the user's unit. Absent unless amounts were trained.
+    """
+
+    layers: tuple[Layer, ...]
+    outputs: Mapping[Output, int]
+
+    def run(self, features: Floats) -> dict[Output, Floats]:
+        """The named outputs for `features` [samples, inputs]."""
+        buffers = run_layers(self.layers, features)
+        return {name: buffers[number] for name, number in self.outputs.items()}
+
+
+def _runs(values: Floats, counts: tuple[int, ...]) -> list[Floats]:
+    return np.split(values, np.cumsum(counts)[:-1], axis=1)

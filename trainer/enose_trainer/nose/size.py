@@ -1,0 +1,52 @@
+"""How much of `model.bin` a nose takes, worked out from its shapes alone.
+
+The exporter picks each layer's weight width later. These figures are what it can bring a table
+down to without loss: 16 bits for a layer's first `FINE_WEIGHTS` weights, and 8 for the others.
+"""
+
+from collections.abc import Iterable
+
+from enose_trainer.common.arrays import Floats
+from enose_trainer.nose.layers import Activation, ClassSum, Dense, Distance, Layer, Softmax
+from enose_trainer.nose.model import Nose
+
+FINE_WEIGHTS = 1024
+LAYER_BYTES = 48
+CURVE_BYTES = 560
+FINE_CURVE_BYTES = 2100
+DEFAULT_MODEL_BYTES = 24_000
+"""What the classifier may take by default: with the rest, it leaves most of a Pico's heap free."""
+
+
+def table_bytes(layers: Iterable[Layer]) -> int:
+    """The size of `layers` in `model.bin`."""
+    return sum(map(_layer_bytes, layers))
+
+
+def nose_bytes(nose: Nose, layers: Iterable[Layer] | None = None) -> int:
+    """The size of `model.bin`, with `layers` in place of the nose's own if given."""
+    names = [*nose.labels, *(channel.name for channel in nose.frontend.channels)]
+    front = 800 + 8 * len(nose.frontend.mean) + sum(26 + len(name.encode()) for name in names)
+    return front + table_bytes(nose.network.layers if layers is None else layers)
+
+
+def _layer_bytes(layer: Layer) -> int:
+    match layer:
+        case Dense():
+            return _matrix_bytes(layer.weights, row_bytes=8)
+        case Distance():
+            tables = 1 if layer.weights is None else 2
+            return tables * _matrix_bytes(layer.centres, row_bytes=12)
+        case Activation(function="expm1"):
+            return FINE_CURVE_BYTES
+        case Activation(function="step"):
+            return LAYER_BYTES
+        case Activation() | ClassSum() | Softmax():
+            return CURVE_BYTES
+    return LAYER_BYTES
+
+
+def _matrix_bytes(matrix: Floats, row_bytes: int) -> int:
+    rows, columns = map(int, matrix.shape)
+    weights = (rows + -rows % 4) * (columns + -columns % 4)
+    return LAYER_BYTES + row_bytes * rows + weights + min(weights, FINE_WEIGHTS)
