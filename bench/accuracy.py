@@ -8,9 +8,8 @@ from bench.figures import data_folder, figure
 from bench.subsets import drift_batches, random_split
 from enose_trainer.data import read_data
 from enose_trainer.data.dataset import Dataset
-from enose_trainer.evaluation import evaluate, predict
+from enose_trainer.evaluation import Evaluation, evaluate, predict
 from enose_trainer.training import fit, train
-from enose_trainer.training.results import Evaluation
 
 
 def main() -> None:

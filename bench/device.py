@@ -177,7 +177,7 @@ def float_step(layer: layers.Layer) -> tuple[str, int, list[Floats]]:
         case layers.ClassMin():
             return "class_min", source, [np.array(layer.counts, dtype=float)]
         case layers.Softmax():
-            return "softmax", source, [np.array([layer.sharpness])]
+            return "softmax", source, [np.array([layer.inverse_temperature])]
     raise TypeError(f"float_network.py has no {type(layer).__name__}")
 
 

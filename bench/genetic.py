@@ -53,21 +53,21 @@ def example() -> None:
 
 def against_exhaustive_search(drift: Dataset) -> None:
     print("Four of 16 sensors on drift batches 1–6, with one fitness")
-    study = prepare(drift, Recipe())
-    names, problem = pose_problem(study)
-    model = Linear(Folds(problem, outer_split(study, 0).pairs, seed=0))
+    table = prepare(drift, Recipe())
+    names, problem = pose_problem(table)
+    model = Linear(Folds(problem, outer_split(table, 0).pairs, seed=0))
     sets = map(frozenset, combinations(range(len(names)), SIZE))
-    table = {sensors: model.score(sensors).fitness for sensors in sets}
-    values = np.array(list(table.values()))
+    by_set = {sensors: model.score(sensors).fitness for sensors in sets}
+    values = np.array(list(by_set.values()))
 
     def fitness(bits: Floats) -> float:
-        return table[frozenset(np.flatnonzero(bits).tolist())]
+        return by_set[frozenset(np.flatnonzero(bits).tolist())]
 
     runs = [evolve(fitness, Subset(len(names), SIZE), SENSOR_SEARCH, seed) for seed in SEEDS]
     genetic = values.max() - [run.fitness for run in runs]
     draws = [np.random.default_rng(seed).permutation(values) for seed in SEEDS]
     blind = values.max() - [draw[: SENSOR_SEARCH.budget].max() for draw in draws]
-    figure(f"exhaustive: the best fitness of {len(table):,} sets", values.max())
+    figure(f"exhaustive: the best fitness of {len(by_set):,} sets", values.max())
     figure("genetic: most sets scored", max(r.evaluations for r in runs), "{}", at_most=200)
     figure("genetic: seeds of 20 within 0.5 points", sum(genetic <= NEAR), "{}", at_least=18)
     figure("random, 200 sets: seeds of 20 within 0.5 points", sum(blind <= NEAR), "{}")
@@ -148,8 +148,8 @@ def time_rival(drift: Dataset) -> tuple[float, float]:
     """Seconds and held-out accuracy for the same job: a search per outer fold, and one on all."""
     from sklearn_genetic import GAFeatureSelectionCV
 
-    study = prepare(drift, Recipe())
-    names, problem = pose_problem(study)
+    table = prepare(drift, Recipe())
+    names, problem = pose_problem(table)
     blocks = np.stack([problem.features[:, problem.owns == n] for n in range(len(names))], axis=1)
     # Its genes are columns. Each column here points at a sensor's features, so that its search
     # is over whole sensors too.
@@ -171,15 +171,15 @@ def time_rival(drift: Dataset) -> tuple[float, float]:
             generations=SENSOR_SEARCH.generations,
             max_features=SIZE,
             verbose=False,
-        ).fit(pointers[split.rows], study.classes[split.rows])
+        ).fit(pointers[split.rows], table.classes[split.rows])
 
     started = time.perf_counter()
-    outer, right = outer_split(study, 0), 0
+    outer, right = outer_split(table, 0), 0
     for rows, test in outer.pairs:
-        found = search(inner_split(study, outer, rows, 0))
-        right += int((found.predict(pointers[test]) == study.classes[test]).sum())
+        found = search(inner_split(table, outer, rows, 0))
+        right += int((found.predict(pointers[test]) == table.classes[test]).sum())
     search(outer)
-    return time.perf_counter() - started, right / len(study.rows)
+    return time.perf_counter() - started, right / len(table.rows)
 
 
 if __name__ == "__main__":

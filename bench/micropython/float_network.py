@@ -74,9 +74,9 @@ def class_sum(x, counts):
     return out
 
 
-def softmax(x, sharpness):
+def softmax(x, inverse_temperature):
     largest = max(x)
-    terms = [exp(sharpness[0] * (value - largest)) for value in x]
+    terms = [exp(inverse_temperature[0] * (value - largest)) for value in x]
     total = sum(terms)
     return [term / total for term in terms]
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import typer
 
 if TYPE_CHECKING:
-    from enose_trainer.training.results import Evaluation
+    from enose_trainer.evaluation import Evaluation
 
 
 def evaluation_json(evaluation: "Evaluation") -> dict[str, object]:

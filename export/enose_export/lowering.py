@@ -139,7 +139,9 @@ def _lower_layer(
         case real.ClassMin():
             return fixed.ClassMin(source.number, layer.counts), source.unit, source.bound
         case real.Softmax():
-            curve = _gap_curve(lambda x: NARROW * np.exp(-x), source.unit * layer.sharpness)
+            curve = _gap_curve(
+                lambda x: NARROW * np.exp(-x), source.unit * layer.inverse_temperature
+            )
             return fixed.Softmax(source.number, curve), 1 / ONE, ONE
         case real.UnitLength():
             limit = min(target.limit, NARROW)

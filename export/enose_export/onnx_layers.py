@@ -48,7 +48,7 @@ def _add_layer(graph: Graph, layer: Layer, buffers: list[str]) -> str:
         case ClassMin():
             return _reduce_runs(graph, "ReduceMin", x, layer.counts)
         case Softmax():
-            return add("Softmax", add("Mul", x, float(layer.sharpness)), axis=1)
+            return add("Softmax", add("Mul", x, float(layer.inverse_temperature)), axis=1)
         case UnitLength():
             length = add("Sqrt", add("ReduceSumSquare", x, axes=[1]))
             return add("Div", x, add("Max", length, 1e-12))

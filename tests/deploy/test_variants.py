@@ -28,7 +28,7 @@ def dilutions(seed):
 
 @cache
 def problem(task):
-    """A study to learn, and new samples like it."""
+    """A data set to learn, and new samples like it."""
     if task == "classes":
         learned, new = (blobs("abcd", rows=40, sensors=24, noise=0.5, seed=s) for s in (0, 1))
     else:
@@ -42,9 +42,9 @@ def problem(task):
     + [(name, "amounts") for name in ("bp", "rbf", "rbf-full", "pnn", "genetic")],
 )
 def test_the_board_gives_the_trained_models_verdicts(name, task, tmp_path):
-    study, new = problem(task)
+    features, new = problem(task)
     settings = SHORT_SEARCH if VARIANTS[name].kind == "genetic" else {}
-    nose = fit_nose(study, np.arange(len(study.classes)), Method(name, "none", settings))
+    nose = fit_nose(features, np.arange(len(features.classes)), Method(name, "none", settings))
     export_bundle(nose, tmp_path)
     bundle = load_bundle(tmp_path)
 

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from enose_trainer.evaluation import evaluate, predict
-from enose_trainer.fitting.amounts import score_amounts
+from enose_trainer.evaluation import evaluate, predict, score_amounts
 from enose_trainer.recipe import Recipe
 from enose_trainer.training import fit, train
 from tests.noses import table

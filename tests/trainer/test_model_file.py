@@ -3,6 +3,8 @@ import io
 import json
 import pickle
 import zipfile
+from dataclasses import fields
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -12,6 +14,9 @@ from hypothesis import strategies as st
 from enose_trainer.errors import EnoseError
 from enose_trainer.evaluation import predict
 from enose_trainer.model_file import check_destination, load_nose, nose_file, save_nose
+from enose_trainer.nose.layers import Layer
+from enose_trainer.nose.migrations import MIGRATIONS
+from enose_trainer.nose.schema import FORMAT, PARTS
 from tests.noses import sniff_nose, sniffs
 
 
@@ -96,3 +101,13 @@ def test_a_path_below_a_file_is_refused_before_any_work(tmp_path):
     check_destination(tmp_path / "new" / "folder" / "m.enose")
     with pytest.raises(EnoseError, match=r"data\.csv is not a folder"):
         check_destination(tmp_path / "data.csv" / "m.enose")
+
+
+def test_the_schema_lists_every_field_of_every_part():
+    assert {part.kind for part in PARTS.values()} >= set(get_args(Layer))
+    for part in PARTS.values():
+        assert set(part.attributes.values()) == {field.name for field in fields(part.kind)}
+
+
+def test_every_earlier_format_has_a_migration():
+    assert set(MIGRATIONS) == set(range(1, FORMAT))

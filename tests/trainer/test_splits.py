@@ -11,13 +11,13 @@ from tests.trainer.test_windows import noisy_logs
 
 
 def split_of(dataset, **fields):
-    """The study and split of `dataset`, with its samples' fields set from their index."""
+    """The feature table and split of `dataset`, with its samples' fields set from their index."""
     samples = [
         replace(sample, **{name: value(i) for name, value in fields.items()})
         for i, sample in enumerate(dataset.samples)
     ]
-    study = prepare(replace(dataset, samples=tuple(samples)), Recipe())
-    return study, outer_split(study, 0)
+    table = prepare(replace(dataset, samples=tuple(samples)), Recipe())
+    return table, outer_split(table, 0)
 
 
 def kept_whole(split, units):
@@ -25,9 +25,9 @@ def kept_whole(split, units):
 
 
 def test_a_recording_stays_on_one_side_of_every_split():
-    study, split = split_of(noisy_logs(4))
+    table, split = split_of(noisy_logs(4))
     assert split.unit == "recordings"
-    assert kept_whole(split, study.sample)
+    assert kept_whole(split, table.sample)
 
 
 def test_copies_of_a_row_stay_on_one_side():
@@ -37,15 +37,15 @@ def test_copies_of_a_row_stay_on_one_side():
 
 
 def test_logs_that_each_hold_every_label_are_held_out_whole():
-    study, split = split_of(noisy_logs(6), file=lambda i: f"{i // 4}.csv", line=lambda i: i)
+    table, split = split_of(noisy_logs(6), file=lambda i: f"{i // 4}.csv", line=lambda i: i)
     assert split.unit == "files"
-    assert kept_whole(split, study.sample // 4)
+    assert kept_whole(split, table.sample // 4)
 
 
 def test_parallel_sensors_of_one_exposure_stay_on_one_side():
-    study, split = split_of(noisy_logs(8), file=lambda _: "a", exposure=lambda i: i % 4)
+    table, split = split_of(noisy_logs(8), file=lambda _: "a", exposure=lambda i: i % 4)
     assert split.unit == "recordings"
-    assert kept_whole(split, study.sample % 4)
+    assert kept_whole(split, table.sample % 4)
 
 
 def test_a_lone_exposure_is_cut_at_the_same_times_for_every_sensor():

@@ -72,9 +72,9 @@ def test_a_label_that_follows_only_the_group_is_not_credited():
 def test_no_fit_behind_a_held_out_verdict_sees_its_group(monkeypatch):
     data, seen = blobs(rows=12, groups=4), []
 
-    def spy(study, rows, *arguments):
-        seen.append(frozenset(data.samples[i].group for i in study.sample[rows]))
-        return fit_nose(study, rows, *arguments)
+    def spy(measured, rows, *arguments):
+        seen.append(frozenset(data.samples[i].group for i in measured.sample[rows]))
+        return fit_nose(measured, rows, *arguments)
 
     monkeypatch.setattr("enose_trainer.training.model_choice.fit_nose", spy)
     train(data, QUICK)

@@ -67,8 +67,8 @@ def test_a_pooled_file_whose_windows_disagree_is_named(caplog):
 
 def test_unlabelled_pauses_of_a_log_are_left_out_aloud(caplog):
     runs = [recording(8, line=n, label=("x", None, "y")[n % 3]) for n in range(6)]
-    study = prepare(clips(*runs, window_s=4), Recipe())
-    assert study.classes.tolist() == [0, 0, 1, 1] * 2
+    table = prepare(clips(*runs, window_s=4), Recipe())
+    assert table.classes.tolist() == [0, 0, 1, 1] * 2
     assert "left out 2 run(s) with no label" in caplog.text
 
 

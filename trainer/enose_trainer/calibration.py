@@ -15,10 +15,9 @@ from enose_trainer.features.table import baseline_range, with_answers
 from enose_trainer.features.windows import cut_windows
 from enose_trainer.fitting.amounts import fit_lines, trained_range
 from enose_trainer.fitting.assembly import Assembly
-from enose_trainer.fitting.confidence import fit_sharpness
 from enose_trainer.fitting.method import keep_examples
 from enose_trainer.fitting.projection import class_statistics
-from enose_trainer.fitting.unknowns import unknown_threshold
+from enose_trainer.fitting.tuning import HeldOutFold, Tuning, tune
 from enose_trainer.health import numbered_labels
 from enose_trainer.nose.layers import ClassSum, Layer, append
 from enose_trainer.nose.model import ClassStatistics, Examples, Nose
@@ -75,7 +74,7 @@ def calibrate(nose: Nose, dataset: Dataset, seed: int = 0) -> Calibration:
     amounts = np.array([sample.amount for sample in samples], dtype=float)
     new = Examples(nose.frontend.levels(windows.readings), label_numbers(labels, samples), amounts)
 
-    folds, distances, right = [], [], []
+    folds, right = [], []
     fold = _folds(dataset.recordings[windows.sample], new.classes)
     for test in (fold == number for number in np.unique(fold)):
         rest = Examples(new.levels[~test], new.classes[~test])
@@ -86,16 +85,15 @@ def calibrate(nose: Nose, dataset: Dataset, seed: int = 0) -> Calibration:
             network = _classify(nose, rest, seed, 1.0)[0].network()
             nearest = network.run(nose.frontend.features(new.levels[test]))["distances"]
             truth = known.searchsorted(new.classes[test])
-            folds.append((-nearest, truth))
-            distances.extend(nearest.min(axis=1))
+            folds.append(HeldOutFold(truth, nearest, -nearest if nose.labels else None))
             right.extend(nearest.argmin(axis=1) == truth)
 
-    sharpness = fit_sharpness(folds) if nose.labels and folds else 0.5
-    assembly, statistics = _classify(nose, new, seed, sharpness)
+    # With nothing to hold out, the classes count as Gaussians and the threshold stays.
+    tuning = tune(folds) if folds else Tuning(inverse_temperature=0.5, threshold=nose.threshold)
+    assembly, statistics = _classify(nose, new, seed, tuning.inverse_temperature)
     examples = _merge(nose.examples, new)
     if examples.amounts is not None:
         _add_amounts(assembly, nose, examples, len(new.classes))
-    threshold = unknown_threshold(np.array(distances)) if distances else nose.threshold
     frontend = replace(
         nose.frontend,
         peak=np.maximum(nose.frontend.peak, np.abs(windows.readings).max(axis=(0, 1))),
@@ -106,7 +104,7 @@ def calibrate(nose: Nose, dataset: Dataset, seed: int = 0) -> Calibration:
         frontend=frontend,
         network=assembly.network(),
         labels=labels,
-        threshold=threshold,
+        threshold=tuning.threshold,
         examples=keep_examples(examples, seed),
         statistics=statistics,
         method="nearest prototype, calibrated" if labels else "ridge regression, calibrated",
@@ -125,7 +123,7 @@ def calibrate(nose: Nose, dataset: Dataset, seed: int = 0) -> Calibration:
 
 
 def _classify(
-    nose: Nose, new: Examples, seed: int, sharpness: float
+    nose: Nose, new: Examples, seed: int, inverse_temperature: float
 ) -> tuple[Assembly, ClassStatistics]:
     """A network that gives the class of the nearest prototype in the updated embedding.
 
@@ -143,7 +141,7 @@ def _classify(
     )
     if nose.labels:
         nearest = _Nearest(len(statistics.counts))
-        assembly.add_classifier(nearest, assembly.outputs["distances"], sharpness)
+        assembly.add_classifier(nearest, assembly.outputs["distances"], inverse_temperature)
     return assembly, statistics
 
 

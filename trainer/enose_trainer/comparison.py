@@ -37,18 +37,18 @@ def compare(
 
     The best of many scores flatters its model; `train` gives the figure to report.
     """
-    study = prepare(dataset, recipe)
-    split = outer_split(study, recipe.seed)
+    table = prepare(dataset, recipe)
+    split = outer_split(table, recipe.seed)
     if models is None:
-        models = [n for n, v in VARIANTS.items() if study.labels or KINDS[v.kind].regressor]
-        models = models if study.labels else [LINEAR, *models]
-    for name in set(models) - ({LINEAR} if not study.labels else set()):
+        models = [n for n, v in VARIANTS.items() if table.labels or KINDS[v.kind].regressor]
+        models = models if table.labels else [LINEAR, *models]
+    for name in set(models) - ({LINEAR} if not table.labels else set()):
         find_variant(name)
     projection = recipe.projection
     if projection == "auto":
-        projection = "whiten" if study.labels else "pca"
+        projection = "whiten" if table.labels else "pca"
     common = Method("", projection, recipe.settings, recipe.max_bytes, recipe.seed)
-    candidates, trials = {}, Trials(study)
+    candidates, trials = {}, Trials(table)
     for name in track(models, "Comparing methods"):
         try:
             candidates[name] = trials.candidate(replace(common, model=name), split.pairs)
@@ -56,4 +56,4 @@ def compare(
             log.warning("%s is left out: %s", name, refusal)
     if not candidates:
         raise EnoseError("none of the models could be fitted")
-    return Comparison(candidates, "accuracy" if study.labels else "r2", projection, split)
+    return Comparison(candidates, "accuracy" if table.labels else "r2", projection, split)

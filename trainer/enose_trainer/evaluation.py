@@ -5,19 +5,45 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.metrics import r2_score, root_mean_squared_error
 
 from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.data.dataset import Dataset, Sample
 from enose_trainer.features.table import with_answers
 from enose_trainer.features.windows import Windows, cut_windows
-from enose_trainer.fitting.amounts import score_amounts
 from enose_trainer.nose.model import Nose, Verdicts
-from enose_trainer.training.results import Evaluation
 
 log = logging.getLogger("enose")
 
 MIXED_SHARE = 0.75  # A file whose commonest label takes less of its windows is worth a closer look.
 MIXED_WINDOWS = 8
+
+
+@dataclass(frozen=True)
+class AmountScores:
+    """R², and the root mean square error in the user's unit and median error as a share."""
+
+    r2: float
+    rmse: float
+    median_relative_error: float
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """Verdicts beside the truth, one entry per sample.
+
+    `truth` indexes the nose's labels, with -1 for a label that it never saw. Accuracies are None
+    for a nose without classes, and `amount_scores` is None without amounts.
+    """
+
+    verdicts: Verdicts
+    truth: Ints
+    amounts: Floats | None
+    groups: tuple[str | None, ...]
+    accuracy: float | None
+    verdict_accuracy: float | None
+    unknown_rate: float
+    amount_scores: AmountScores | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,3 +145,17 @@ def label_numbers(labels: tuple[str, ...], samples: Sequence[Sample]) -> Ints:
     """Each sample's place in `labels`, or -1; 0 if there are no labels."""
     number = {label: index for index, label in enumerate(labels)}
     return np.array([number.get(sample.label or "", -1 if labels else 0) for sample in samples])
+
+
+def score_amounts(truth: Floats, estimates: Floats) -> AmountScores | None:
+    """Scores over the samples whose amount is known; None if there are none."""
+    known = ~np.isnan(truth)
+    truth, estimates = truth[known], estimates[known]
+    if not len(truth):
+        return None
+    relative = np.abs(estimates - truth)[truth != 0] / np.abs(truth[truth != 0])
+    return AmountScores(
+        r2=float(r2_score(truth, estimates)) if len(truth) > 1 else 0.0,
+        rmse=float(root_mean_squared_error(truth, estimates)),
+        median_relative_error=float(np.median(relative)) if len(relative) else 0.0,
+    )

@@ -1,6 +1,5 @@
 """The `.enose` file: a ZIP archive of one JSON description and plain arrays."""
 
-import dataclasses
 import io
 import json
 import os
@@ -8,23 +7,19 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
 from enose_trainer.common.atomic import write_atomically
 from enose_trainer.common.limits import MAX_MODEL_BYTES, read_bounded
-from enose_trainer.data.dataset import Channel
 from enose_trainer.errors import EnoseError
-from enose_trainer.features.frontend import FrontEnd, Timing
 from enose_trainer.nose.checks import check_nose
-from enose_trainer.nose.layers import Layer, Network
-from enose_trainer.nose.model import ClassStatistics, Examples, Nose
+from enose_trainer.nose.migrations import migrate
+from enose_trainer.nose.model import Nose
+from enose_trainer.nose.schema import FORMAT, Stored, from_stored, to_stored
 
-FORMAT = 1
 DESCRIPTION = "nose.json"
-CLASSES = (Nose, FrontEnd, Channel, Timing, Network, Examples, ClassStatistics, *get_args(Layer))
-PARTS = {part.__name__: part for part in CLASSES}
 DTYPES = {"float64": "<f8", "int64": "<i8"}
 DAMAGE = (
     zipfile.BadZipFile,
@@ -62,7 +57,7 @@ def check_destination(path: Path) -> None:
 def nose_file(nose: Nose) -> bytes:
     """The content of a `.enose` file."""
     members: dict[str, bytes] = {}
-    description = {"format": FORMAT, "nose": _encode(nose, members)}
+    description = {"format": FORMAT, "nose": _encode(to_stored(nose), members)}
     members[DESCRIPTION] = json.dumps(description, ensure_ascii=False, indent=1).encode()
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
@@ -80,13 +75,14 @@ def load_nose(path: str | Path) -> Nose:
                 raise ValueError(f"it unpacks to more than {MAX_MODEL_BYTES:,} bytes")
             members = {name: archive.read(name) for name in archive.namelist()}
         description = json.loads(members.pop(DESCRIPTION))
-        if description["format"] == FORMAT:
-            return check_nose(_decode(description["nose"], members))
+        if description["format"] in range(1, FORMAT + 1):
+            stored = migrate(_decode(description["nose"], members), description["format"])
+            return check_nose(from_stored(stored))
     except DAMAGE as error:
         raise EnoseError(f"{path}: not a .enose model, or a damaged one ({error})") from error
     raise EnoseError(
-        f"{path}: is in format {description['format']!r}, and this enose reads format {FORMAT}; "
-        "upgrade enose"
+        f"{path}: is in format {description['format']!r}, and this enose reads formats up to "
+        f"{FORMAT}; upgrade enose"
     )
 
 
@@ -96,11 +92,9 @@ def _encode(value: Any, members: dict[str, bytes]) -> Any:
         name, dtype = f"{len(members)}.bin", "float64" if value.dtype.kind == "f" else "int64"
         members[name] = value.astype(DTYPES[dtype]).tobytes()
         return {"type": dtype, "shape": value.shape, "file": name}
-    if dataclasses.is_dataclass(value):
-        parts = {
-            f.name: _encode(getattr(value, f.name), members) for f in dataclasses.fields(value)
-        }
-        return {"type": type(value).__name__, **parts}
+    if isinstance(value, Stored):
+        parts = {key: _encode(part, members) for key, part in value.values.items()}
+        return {"type": value.type, **parts}
     if isinstance(value, Mapping):
         return {"type": "map", "items": dict(value)}
     if isinstance(value, tuple):
@@ -119,4 +113,4 @@ def _decode(value: Any, members: dict[str, bytes]) -> Any:
     if kind in DTYPES:
         flat = np.frombuffer(members.pop(value["file"]), DTYPES[kind])
         return flat.reshape(value["shape"]).astype(kind)
-    return PARTS[kind](**{name: _decode(part, members) for name, part in value.items()})
+    return Stored(kind, {key: _decode(part, members) for key, part in value.items()})

@@ -23,7 +23,7 @@ LEAST_BASELINE_MARGIN = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class FeatureTable:
     """One entry per window: its `levels`, class, amount (NaN if absent), sample and verdict.
 
     `frontend` transforms but does not yet scale. Without labels every class is 0.
@@ -52,15 +52,17 @@ class Study:
             baseline_range=baseline_range(self.frontend, self.levels[rows]),
         )
 
-    def narrow(self, channels: tuple[Channel, ...]) -> "Study":
-        """The same study with only `channels`."""
+    def narrow(self, channels: tuple[Channel, ...]) -> "FeatureTable":
+        """The same feature table with only `channels`."""
         whole = self.frontend
         kept = [whole.channels.index(channel) for channel in channels]
         frontend = replace(whole, channels=channels, knee=whole.knee[kept], peak=whole.peak[kept])
         return replace(self, frontend=frontend, levels=self.levels[:, :, kept])
 
 
-def study_dataset(dataset: Dataset, channels: tuple[Channel, ...], *, gaps: bool = False) -> Study:
+def measure_features(
+    dataset: Dataset, channels: tuple[Channel, ...], *, gaps: bool = False
+) -> FeatureTable:
     """Cut `dataset` into windows and measure `channels`, which may have `gaps` if allowed."""
     timing = plan_timing(dataset, channels)
     windows = cut_windows(dataset, channels, timing, gaps=gaps)
@@ -72,7 +74,7 @@ def study_dataset(dataset: Dataset, channels: tuple[Channel, ...], *, gaps: bool
     labels = tuple(sorted({sample.label for sample in samples if sample.label is not None}))
     amounts = np.array([sample.amount for sample in samples], dtype=float)
     number = {label: index for index, label in enumerate(labels)}
-    return Study(
+    return FeatureTable(
         dataset,
         frontend,
         frontend.levels(windows.readings),
@@ -84,23 +86,23 @@ def study_dataset(dataset: Dataset, channels: tuple[Channel, ...], *, gaps: bool
     )
 
 
-def require_targets(study: Study) -> None:
+def require_targets(table: FeatureTable) -> None:
     """Refuse data that has nothing to learn, or too much."""
-    dataset = study.dataset
-    if not study.labels and len(dataset.labels) > 1:
+    dataset = table.dataset
+    if not table.labels and len(dataset.labels) > 1:
         raise EnoseError(
             f"{dataset.source}: fewer than two labels have a run that fills a window; "
             "set a shorter window_s in a card"
         )
-    if not study.labels and study.amounts is None:
+    if not table.labels and table.amounts is None:
         found = ", ".join(dataset.labels)
         raise EnoseError(
             f"{dataset.source}: training needs at least two classes or two amounts, and found "
             + (f"only the label {found!r}" if found else "no labels")
         )
-    if len(study.labels) > MAX_CLASSES:
+    if len(table.labels) > MAX_CLASSES:
         raise EnoseError(
-            f"{dataset.source}: has {len(study.labels):,} labels, and the limit is {MAX_CLASSES}; "
+            f"{dataset.source}: has {len(table.labels):,} labels, and the limit is {MAX_CLASSES}; "
             "`enose inspect` shows where they come from"
         )
 

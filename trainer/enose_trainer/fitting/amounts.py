@@ -4,12 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from sklearn.linear_model import RidgeCV
-from sklearn.metrics import r2_score, root_mean_squared_error
 
 from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.nose.layers import Activation, Layer, append
 from enose_trainer.nose.model import Examples
-from enose_trainer.training.results import AmountScores
 
 PENALTIES = np.logspace(-3, 3, 13)
 RANGE_MARGIN = 0.05
@@ -74,20 +72,6 @@ def trained_range(examples: Examples) -> Floats | None:
             ends = np.array([known.min(), known.max()])
             ranges[number] = ends + RANGE_MARGIN * np.abs(ends) * [-1, 1]
     return ranges
-
-
-def score_amounts(truth: Floats, estimates: Floats) -> AmountScores | None:
-    """Scores over the samples whose amount is known; None if there are none."""
-    known = ~np.isnan(truth)
-    truth, estimates = truth[known], estimates[known]
-    if not len(truth):
-        return None
-    relative = np.abs(estimates - truth)[truth != 0] / np.abs(truth[truth != 0])
-    return AmountScores(
-        r2=float(r2_score(truth, estimates)) if len(truth) > 1 else 0.0,
-        rmse=float(root_mean_squared_error(truth, estimates)),
-        median_relative_error=float(np.median(relative)) if len(relative) else 0.0,
-    )
 
 
 def _fit_on_scale(

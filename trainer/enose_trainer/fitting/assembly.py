@@ -49,9 +49,11 @@ class Assembly:
         self.layers.extend(distance_layers(self.outputs["embedding"], centres))
         self.outputs["distances"] = len(self.layers)
 
-    def add_classifier(self, classifier: Lowerable, source: int, sharpness: float) -> None:
+    def add_classifier(
+        self, classifier: Lowerable, source: int, inverse_temperature: float
+    ) -> None:
         scores = self.outputs["scores"] = classifier.lower(self.layers, source)
-        self.outputs["probabilities"] = append(self.layers, Softmax(scores, sharpness))
+        self.outputs["probabilities"] = append(self.layers, Softmax(scores, inverse_temperature))
 
     def add_amount_lines(self, lines: AmountLines) -> None:
         """Estimate the amount with the line of the class that wins."""

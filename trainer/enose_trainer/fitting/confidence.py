@@ -8,10 +8,10 @@ from scipy.special import log_softmax
 
 from enose_trainer.common.arrays import Floats, Ints
 
-LOG_SHARPNESS_RANGE = (-9.0, 4.0)
+LOG_INVERSE_TEMPERATURE_RANGE = (-9.0, 4.0)
 
 
-def fit_sharpness(folds: Sequence[tuple[Floats, Ints]]) -> float:
+def fit_inverse_temperature(folds: Sequence[tuple[Floats, Ints]]) -> float:
     """The factor under which the softmax of each fold's scores best predicts its true classes.
 
     As in Platt scaling, the targets stop short of certainty by one sample's worth, so that a few
@@ -20,10 +20,10 @@ def fit_sharpness(folds: Sequence[tuple[Floats, Ints]]) -> float:
     total = sum(len(truth) for _, truth in folds)
     doubt = 1 / (total + 2)
 
-    def loss(log_sharpness: float) -> float:
+    def loss(log_inverse_temperature: float) -> float:
         result = 0.0
         for scores, truth in folds:
-            logs = log_softmax(np.exp(log_sharpness) * scores, axis=1)
+            logs = log_softmax(np.exp(log_inverse_temperature) * scores, axis=1)
             right = np.arange(scores.shape[1]) == truth[:, None]
             rival = np.where(right, -np.inf, logs).max(axis=1)
             result -= (1 - doubt) * logs[right].sum() + doubt * rival.sum()
@@ -31,4 +31,6 @@ def fit_sharpness(folds: Sequence[tuple[Floats, Ints]]) -> float:
 
     if not total:
         return 1.0
-    return float(np.exp(minimize_scalar(loss, bounds=LOG_SHARPNESS_RANGE, method="bounded").x))
+    return float(
+        np.exp(minimize_scalar(loss, bounds=LOG_INVERSE_TEMPERATURE_RANGE, method="bounded").x)
+    )

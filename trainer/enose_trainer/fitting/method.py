@@ -1,4 +1,4 @@
-"""Fitting one nose, by one method, on some rows of a study."""
+"""Fitting one nose, by one method, on some rows of a feature table."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -8,11 +8,12 @@ import numpy as np
 
 from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.errors import EnoseError
-from enose_trainer.features.table import Study
+from enose_trainer.features.table import FeatureTable
 from enose_trainer.fitting.amounts import AmountLines, fit_lines, trained_range
 from enose_trainer.fitting.assembly import Assembly
 from enose_trainer.fitting.compensation import fit_compensation
 from enose_trainer.fitting.projection import class_statistics, fit_projection
+from enose_trainer.fitting.tuning import Tuning
 from enose_trainer.models.catalogue import find_variant, make_classifier, make_regressor
 from enose_trainer.nose.layers import Activation, Dense, Layer, Select, Softmax, append
 from enose_trainer.nose.model import Examples, Nose
@@ -34,7 +35,7 @@ PROJECTION_WORDS = {
 class Method:
     """One way to fit a nose, with nothing left to choose. Most fields are as in `Recipe`.
 
-    `unread` names the study's channels that this method does without.
+    `unread` names the feature table's channels that this method does without.
     """
 
     model: str
@@ -46,48 +47,46 @@ class Method:
     unread: frozenset[str] = frozenset()
 
 
-def fit_nose(
-    study: Study, rows: Ints, method: Method, sharpness: float = 1.0, threshold: float = 1.0
-) -> Nose:
+def fit_nose(table: FeatureTable, rows: Ints, method: Method, tuning: Tuning = Tuning()) -> Nose:
     """A nose that knows the labels found in `rows`, and nothing of the other rows."""
-    frontend = study.scaled_frontend(rows)
-    present, classes = np.unique(study.classes[rows], return_inverse=True)
-    features = frontend.features(study.levels[rows])
+    frontend = table.scaled_frontend(rows)
+    present, classes = np.unique(table.classes[rows], return_inverse=True)
+    features = frontend.features(table.levels[rows])
     compensation = fit_compensation(frontend, features, classes) if method.compensate else None
     if compensation is not None:
         features = features @ compensation
-    amounts = None if study.amounts is None else study.amounts[rows]
-    examples = Examples(study.levels[rows], classes, amounts)
+    amounts = None if table.amounts is None else table.amounts[rows]
+    examples = Examples(table.levels[rows], classes, amounts)
     statistics = class_statistics(features, classes)
     assembly = Assembly(compensation)
     assembly.add_unknown_test(statistics, features, classes, method.seed)
     nose = Nose(
         frontend,
         assembly.network(),
-        labels=tuple(study.labels[number] for number in present) if study.labels else (),
-        threshold=threshold,
+        labels=tuple(table.labels[number] for number in present) if table.labels else (),
+        threshold=tuning.threshold,
         examples=keep_examples(examples, method.seed),
         statistics=statistics,
         method="ridge regression",
         amount_range=trained_range(examples),
-        amount_unit=study.dataset.amount_unit,
-        layout=_layout(study),
-        rig=study.dataset.rig,
+        amount_unit=table.dataset.amount_unit,
+        layout=_layout(table),
+        rig=table.dataset.rig,
         compensation=compensation,
         max_bytes=method.max_bytes,
     )
     lines = None if amounts is None else fit_lines(features, classes, amounts)
     words = nose.method
-    if len(present) > 1 or (not study.labels and method.model != LINEAR):
-        groups = {study.dataset.samples[index].group for index in study.sample[rows]}
+    if len(present) > 1 or (not table.labels and method.model != LINEAR):
+        groups = {table.dataset.samples[index].group for index in table.sample[rows]}
         matrix = fit_projection(method.projection, statistics, len(groups))
         source = assembly.project(matrix)
         inputs = features if matrix is None else features @ matrix
         room = _room(nose, assembly.layers, lines, method)
-        make = make_classifier if study.labels else make_regressor
+        make = make_classifier if table.labels else make_regressor
         model = make(method.model, method.settings, max_bytes=room, seed=method.seed)
-        if study.labels:
-            assembly.add_classifier(model.fit(inputs, classes), source, sharpness)
+        if table.labels:
+            assembly.add_classifier(model.fit(inputs, classes), source, tuning.inverse_temperature)
         elif lines is not None and amounts is not None:
             _add_regressor(assembly, model, source, inputs, amounts, lines)
         words = model.describe() + PROJECTION_WORDS[method.projection]
@@ -116,11 +115,11 @@ def thin(classes: Ints, most: int, seed: int) -> Ints:
     return np.sort(np.argsort(turn, kind="stable")[:most])
 
 
-def _layout(study: Study) -> dict[str, Any]:
+def _layout(table: FeatureTable) -> dict[str, Any]:
     """The data's layout with only the sensors in use, so that later files may lack the others."""
-    layout = dict(study.dataset.layout)
+    layout = dict(table.dataset.layout)
     if "sensors" in layout:
-        used = {channel.sensor for channel in study.frontend.channels}
+        used = {channel.sensor for channel in table.frontend.channels}
         layout["sensors"] = {name: own for name, own in layout["sensors"].items() if name in used}
     return layout
 

@@ -111,7 +111,7 @@ def _check_layer(name: str, layer: Layer, widths: list[int]) -> None:
             _array(name, layer.offset, len(layer.gain))
             if layer.weights is not None:
                 _array(name, layer.weights, len(layer.gain), width)
-        case Activation(gain=factor) | Softmax(sharpness=factor):
+        case Activation(gain=factor) | Softmax(inverse_temperature=factor):
             _require(name, 0 < factor < math.inf)
         case ClassSum() | ClassMin():
             _require(name, min(layer.counts) > 0 and sum(layer.counts) == width)

@@ -98,13 +98,13 @@ class ClassMin:
 
 @dataclass(frozen=True, eq=False)
 class Softmax:
-    """`exp(sharpness * x)`, normalised to sum to 1. `sharpness` is positive."""
+    """`exp(inverse_temperature * x)`, normalised to sum to 1. `inverse_temperature` is positive."""
 
     source: int
-    sharpness: float = 1.0
+    inverse_temperature: float = 1.0
 
     def apply(self, buffers: list[Floats]) -> Floats:
-        result: Floats = softmax(self.sharpness * buffers[self.source], axis=1)
+        result: Floats = softmax(self.inverse_temperature * buffers[self.source], axis=1)
         return result
 
 

@@ -40,7 +40,7 @@ class Profiles:
 
 def response_curves(survey: Survey) -> Curves | None:
     """The curves that differ most between classes; None if a sample is one value per sensor."""
-    dataset, frontend = survey.dataset, survey.study.frontend
+    dataset, frontend = survey.dataset, survey.table.frontend
     timing = frontend.timing
     if timing.rate_hz is None:
         columns = _columns_by_sensor(survey)
@@ -51,7 +51,7 @@ def response_curves(survey: Survey) -> Curves | None:
         names = [channel.name for channel in frontend.channels]
         levels = frontend.transform(cut_windows(dataset, frontend.channels, timing).readings)
         if timing.baseline_readings:
-            levels -= survey.study.levels[:, :1]
+            levels -= survey.table.levels[:, :1]
         else:
             levels = (levels - levels.mean(axis=(0, 1))) / np.maximum(levels.std(axis=(0, 1)), 1e-9)
         steps = min(timing.readings, MOST_STEPS)
@@ -67,12 +67,12 @@ def response_curves(survey: Survey) -> Curves | None:
 
 def sensor_profiles(survey: Survey) -> Profiles:
     """One spoke for each sensor, or for each channel where there are under three sensors."""
-    frontend = survey.study.frontend
+    frontend = survey.table.frontend
     columns = _columns_by_sensor(survey)
     if len(columns) < 3:
         columns = {channel.name: [column] for column, channel in enumerate(frontend.channels)}
     # A resistance falls where a voltage rises; this sign makes "stronger" point outwards for both.
-    usual = frontend.responses(survey.study.levels).mean(axis=0).reshape(survey.features.shape[1:])
+    usual = frontend.responses(survey.table.levels).mean(axis=0).reshape(survey.features.shape[1:])
     aligned = (survey.features * np.where(usual < 0, -1, 1)).mean(axis=1)
     strength = np.column_stack([aligned[:, found].mean(axis=1) for found in columns.values()])
     shown = _most_telling(strength[:, :, None], survey.classes, MOST_SPOKES)
@@ -87,7 +87,7 @@ def sensor_profiles(survey: Survey) -> Profiles:
 
 def _columns_by_sensor(survey: Survey) -> dict[str, list[int]]:
     columns: dict[str, list[int]] = {}
-    for column, channel in enumerate(survey.study.frontend.channels):
+    for column, channel in enumerate(survey.table.frontend.channels):
         columns.setdefault(channel.sensor, []).append(column)
     return columns
 

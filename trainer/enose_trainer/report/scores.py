@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from enose_trainer.common.arrays import Floats
+from enose_trainer.evaluation import Evaluation
 from enose_trainer.report.matrix import Matrix, count_matrix, worst_places
-from enose_trainer.training.results import Evaluation
 
 CONFIDENCE_EDGES = (0.5, 0.7, 0.9, 0.99)
 

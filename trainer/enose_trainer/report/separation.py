@@ -55,7 +55,7 @@ def separability(survey: Survey) -> Separability | None:
     if survey.classes.basis == "cluster":
         return None
     classes, count = survey.classes.numbers, len(survey.classes.names)
-    split = split_rows(survey.study, survey.study.rows, seed=0)
+    split = split_rows(survey.table, survey.table.rows, seed=0)
     wins, trials = np.zeros((2, count, count))
     for train, test in split.pairs:
         present, numbers = np.unique(classes[train], return_inverse=True)

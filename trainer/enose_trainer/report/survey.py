@@ -12,7 +12,7 @@ from sklearn.metrics import silhouette_score
 from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.data.channels import choose_channels
 from enose_trainer.data.dataset import Dataset
-from enose_trainer.features.table import Study, study_dataset
+from enose_trainer.features.table import FeatureTable, measure_features
 
 MOST_COMPONENTS = 64
 MOST_CLUSTERS = 8
@@ -45,7 +45,7 @@ class Survey:
     `variance`. `classes` are the labels; without them the amounts, and without those the clusters.
     """
 
-    study: Study
+    table: FeatureTable
     features: Floats
     points: Floats
     variance: Floats
@@ -55,7 +55,7 @@ class Survey:
 
     @property
     def dataset(self) -> Dataset:
-        return self.study.dataset
+        return self.table.dataset
 
     @property
     def noun(self) -> str:
@@ -66,20 +66,20 @@ class Survey:
 def survey_dataset(dataset: Dataset) -> Survey:
     """Measure every gas channel of `dataset` with the trainer's own front end."""
     channels = choose_channels(dataset, None)
-    study = study_dataset(dataset, channels)
-    features = study.scaled_frontend(study.rows).features(study.levels)
+    table = measure_features(dataset, channels)
+    features = table.scaled_frontend(table.rows).features(table.levels)
     points, variance = _principal_components(features)
-    samples = [dataset.samples[index] for index in study.sample]
+    samples = [dataset.samples[index] for index in table.sample]
     classes = groups = None
-    if study.labels:
-        classes = _sorted_by("label", [sample.label for sample in samples], study.labels)
-    elif study.amounts is not None:
-        classes = _sorted_by_amount(study.amounts, dataset.amount_unit)
+    if table.labels:
+        classes = _sorted_by("label", [sample.label for sample in samples], table.labels)
+    elif table.amounts is not None:
+        classes = _sorted_by_amount(table.amounts, dataset.amount_unit)
     if len({sample.group for sample in samples}) > 1:
         groups = _sorted_by("group", [sample.group for sample in samples], dataset.groups)
     clusters = _cluster(points, None if classes is None else len(classes.names))
     by_channel = features.reshape(len(features), -1, len(channels))
-    return Survey(study, by_channel, points, variance, classes or clusters, clusters, groups)
+    return Survey(table, by_channel, points, variance, classes or clusters, clusters, groups)
 
 
 def _principal_components(features: Floats) -> tuple[Floats, Floats]:

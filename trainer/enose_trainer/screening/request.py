@@ -1,4 +1,4 @@
-"""From a study and the user's wishes to a problem and its limits, in numbered sensors."""
+"""From a feature table and the user's wishes to a problem and its limits, in numbered sensors."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -8,7 +8,7 @@ import numpy as np
 from enose_trainer.data.channels import choose_channels
 from enose_trainer.data.dataset import Dataset
 from enose_trainer.errors import EnoseError
-from enose_trainer.features.table import Study
+from enose_trainer.features.table import FeatureTable
 from enose_trainer.screening.folds import Problem
 from enose_trainer.screening.fronts import Limits
 
@@ -16,22 +16,22 @@ MAX_FEATURES = 2048
 DEFAULT_MAX_SENSORS = 32
 
 
-def pose_problem(study: Study) -> tuple[tuple[str, ...], Problem]:
-    """The names of the gas sensors in `study`, and the problem of choosing among them."""
-    gas = tuple(channel for channel in study.frontend.channels if channel.role == "sensor")
+def pose_problem(table: FeatureTable) -> tuple[tuple[str, ...], Problem]:
+    """The names of the gas sensors in `table`, and the problem of choosing among them."""
+    gas = tuple(channel for channel in table.frontend.channels if channel.role == "sensor")
     names = tuple(dict.fromkeys(channel.sensor for channel in gas))
-    owns = np.tile([names.index(channel.sensor) for channel in gas], study.frontend.timing.segments)
+    owns = np.tile([names.index(channel.sensor) for channel in gas], table.frontend.timing.segments)
     if not 0 < len(owns) <= MAX_FEATURES:
         raise EnoseError(
-            f"{study.dataset.source}: the gas sensors give {len(owns):,} features, and screening "
+            f"{table.dataset.source}: the gas sensors give {len(owns):,} features, and screening "
             f"takes 1 to {MAX_FEATURES:,}; name the candidates with --sensors"
         )
-    study = study.narrow(gas)
-    if study.labels or study.amounts is None:
-        targets = np.eye(len(study.labels))[study.classes]
+    table = table.narrow(gas)
+    if table.labels or table.amounts is None:
+        targets = np.eye(len(table.labels))[table.classes]
     else:
-        targets = study.amounts[:, None]
-    return names, Problem(study.frontend.responses(study.levels), owns, targets)
+        targets = table.amounts[:, None]
+    return names, Problem(table.frontend.responses(table.levels), owns, targets)
 
 
 def set_limits(

@@ -1,26 +1,25 @@
 """Training a nose, and measuring the whole procedure on samples that it never saw."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from enose_trainer.common.arrays import Ints
 from enose_trainer.common.progress import track
 from enose_trainer.common.threads import one_thread
 from enose_trainer.data.channels import choose_channels
 from enose_trainer.data.dataset import Dataset
 from enose_trainer.errors import EnoseError
-from enose_trainer.evaluation import pool, score
-from enose_trainer.features.table import Study, require_targets, study_dataset, with_answers
+from enose_trainer.features.table import (
+    FeatureTable,
+    measure_features,
+    require_targets,
+    with_answers,
+)
 from enose_trainer.fitting.method import LINEAR, Method
-from enose_trainer.nose.model import Nose, Verdicts
+from enose_trainer.nose.model import Nose
 from enose_trainer.recipe import Recipe
-from enose_trainer.training.controls import run_controls
-from enose_trainer.training.model_choice import Trials, join_verdicts
-from enose_trainer.training.results import Candidate, Training
-from enose_trainer.training.splits import Split, inner_split, outer_split
-from enose_trainer.training.warnings import cautions
+from enose_trainer.training.assessment import conclude
+from enose_trainer.training.model_choice import Trials
+from enose_trainer.training.results import Training
+from enose_trainer.training.splits import inner_split, outer_split
 
 # (model, projection), from most to least regularised: projected first, then smallest.
 CLASSIFIERS = (
@@ -45,25 +44,25 @@ def train(dataset: Dataset, recipe: Recipe = Recipe()) -> Training:
     >>> train(simulate(), Recipe(model="pnn")).nose.labels
     ('brandy', 'gin', 'rum', 'whisky')
     """
-    study = prepare(dataset, recipe)
-    split = outer_split(study, recipe.seed)
-    trials, methods = Trials(study), methods_for(study, recipe)
+    table = prepare(dataset, recipe)
+    split = outer_split(table, recipe.seed)
+    trials, methods = Trials(table), methods_for(table, recipe)
     held_out = []
     for rows, test in track(split.pairs, "Training on held-out folds"):
-        nose, _ = trials.best_nose(methods, inner_split(study, split, rows, recipe.seed))
+        nose, _ = trials.best_nose(methods, inner_split(table, split, rows, recipe.seed))
         held_out.append((test, trials.judge(nose, test)))
     nose, candidates = trials.best_nose(methods, split)
-    return conclude(study, split, nose, candidates, held_out, recipe)
+    return conclude(table, split, nose, candidates, held_out, recipe)
 
 
 @one_thread()
 def fit(dataset: Dataset, recipe: Recipe = Recipe()) -> Nose:
     """The nose that `train` gives, in less time, without the measurements."""
-    study = prepare(dataset, recipe)
-    return Trials(study).best_nose(methods_for(study, recipe), outer_split(study, recipe.seed))[0]
+    table = prepare(dataset, recipe)
+    return Trials(table).best_nose(methods_for(table, recipe), outer_split(table, recipe.seed))[0]
 
 
-def prepare(dataset: Dataset, recipe: Recipe) -> Study:
+def prepare(dataset: Dataset, recipe: Recipe) -> FeatureTable:
     """Measure the channels that `recipe` may use, and check that there is something to learn."""
     classes = len(dataset.labels) > 1
     if classes or len({sample.amount for sample in dataset.samples} - {None}) > 1:
@@ -77,21 +76,21 @@ def prepare(dataset: Dataset, recipe: Recipe) -> Study:
                 "groups on which to tell whether it helps"
             )
         channels |= environment
-    study = study_dataset(dataset, tuple(c for c in dataset.channels if c in channels))
-    require_targets(study)
-    return study
+    table = measure_features(dataset, tuple(c for c in dataset.channels if c in channels))
+    require_targets(table)
+    return table
 
 
-def methods_for(study: Study, recipe: Recipe) -> list[Method]:
+def methods_for(table: FeatureTable, recipe: Recipe) -> list[Method]:
     """The methods that `recipe` leaves open, from most to least regularised."""
     model, settings = recipe.model, dict(recipe.settings)
     if recipe.hidden is not None:
         model, settings["hidden"] = "bp" if model == "auto" else model, recipe.hidden
-    if recipe.projection == "lda" and not study.labels:
+    if recipe.projection == "lda" and not table.labels:
         raise EnoseError("a discriminant projection needs classes; use pca or none for amounts")
-    usual = CLASSIFIERS if study.labels else REGRESSORS
+    usual = CLASSIFIERS if table.labels else REGRESSORS
     if model != "auto":
-        projections = ("lda", "whiten", "none") if study.labels else ("pca", "none")
+        projections = ("lda", "whiten", "none") if table.labels else ("pca", "none")
         pairs = [(model, projection) for projection in projections]
     else:
         pairs = list(usual)
@@ -100,33 +99,6 @@ def methods_for(study: Study, recipe: Recipe) -> list[Method]:
     methods = [Method(*pair, settings, recipe.max_bytes, recipe.seed) for pair in pairs]
     if not recipe.compensate:
         return methods
-    environment = frozenset(c.name for c in study.frontend.channels if c.role == "environment")
+    environment = frozenset(c.name for c in table.frontend.channels if c.role == "environment")
     plain = [replace(method, unread=environment) for method in methods]
     return plain + [replace(method, compensate=True) for method in methods]
-
-
-def conclude(
-    study: Study,
-    split: Split,
-    nose: Nose,
-    candidates: tuple[Candidate, ...],
-    held_out: Sequence[tuple[Ints, Verdicts]],
-    recipe: Recipe,
-) -> Training:
-    """Score the verdicts for each fold's `held_out` rows, run the controls and gather warnings."""
-    # A recording cut into stretches is judged in each of its folds, so those are pooled apart.
-    opens = (np.diff(study.verdict, prepend=-1) != 0) | (np.diff(split.fold, prepend=-1) != 0)
-    verdicts = pool(nose, join_verdicts(held_out), np.cumsum(opens) - 1)
-    samples = [study.dataset.samples[index] for index in study.sample[opens]]
-    evaluation = score(study.labels, verdicts, samples)
-    controls = run_controls(study, split)
-    return Training(
-        nose,
-        study.dataset,
-        evaluation,
-        str(split),
-        split.grouped,
-        candidates,
-        controls,
-        cautions(study, split, evaluation, controls),
-    )

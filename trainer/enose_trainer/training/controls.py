@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from enose_trainer.common.arrays import Floats
-from enose_trainer.features.table import Study, study_dataset
+from enose_trainer.features.table import FeatureTable, measure_features
 from enose_trainer.training.results import Controls
 from enose_trainer.training.splits import Split
 
@@ -17,30 +17,30 @@ ALARM_ERRORS = 3.0  # And the standard errors, so that a small set does not rais
 TREES = 40
 
 
-def run_controls(study: Study, split: Split) -> Controls:
+def run_controls(table: FeatureTable, split: Split) -> Controls:
     """Predict the label, or the amount without classes, under the model's own `split`."""
     inputs: dict[str, Floats] = {}
-    if study.frontend.timing.baseline_readings:
-        inputs["clean_air"] = study.levels[:, 0, study.frontend.relative]
-    environment = tuple(c for c in study.dataset.channels if c.role == "environment")
+    if table.frontend.timing.baseline_readings:
+        inputs["clean_air"] = table.levels[:, 0, table.frontend.relative]
+    environment = tuple(c for c in table.dataset.channels if c.role == "environment")
     if environment:
-        inputs["environment"] = study_dataset(study.dataset, environment, gaps=True).levels[:, 0]
-    scores = {name: _best_score(study, split, values) for name, values in inputs.items()}
-    chance = float(np.bincount(study.classes).max() / len(study.classes)) if study.labels else 0.0
-    variance = chance * (1 - chance) if study.labels else 0.25
-    luck = ALARM_ERRORS * np.sqrt(variance / len(set(study.dataset.recordings[study.sample])))
+        inputs["environment"] = measure_features(table.dataset, environment, gaps=True).levels[:, 0]
+    scores = {name: _best_score(table, split, values) for name, values in inputs.items()}
+    chance = float(np.bincount(table.classes).max() / len(table.classes)) if table.labels else 0.0
+    variance = chance * (1 - chance) if table.labels else 0.25
+    luck = ALARM_ERRORS * np.sqrt(variance / len(set(table.dataset.recordings[table.sample])))
     bar = chance + min(max(ALARM_GAIN * (1 - chance), luck), 0.9 * (1 - chance))
     alarms = tuple(name for name, value in scores.items() if value > bar)
     return Controls(scores.get("clean_air"), scores.get("environment"), chance, alarms)
 
 
-def _best_score(study: Study, split: Split, inputs: Floats) -> float:
+def _best_score(table: FeatureTable, split: Split, inputs: Floats) -> float:
     """The better of a linear model and a forest: a control should find a leak if it can."""
-    if study.labels or study.amounts is None:
-        targets = study.classes.astype(float)
+    if table.labels or table.amounts is None:
+        targets = table.classes.astype(float)
         models = RidgeClassifierCV(), ExtraTreesClassifier(TREES, random_state=0)
     else:
-        targets = study.amounts
+        targets = table.amounts
         models = RidgeCV(), ExtraTreesRegressor(TREES, random_state=0)
     scores = []
     for model in models:
@@ -52,7 +52,7 @@ def _best_score(study: Study, split: Split, inputs: Floats) -> float:
                 guesses[test] = targets[train[0]]
             else:
                 guesses[test] = pipeline.fit(inputs[train], targets[train]).predict(inputs[test])
-        if study.labels:
+        if table.labels:
             scores.append(np.mean(guesses == targets))
         else:
             scores.append(1 - np.mean((guesses - targets) ** 2) / targets.var())

@@ -2,36 +2,9 @@
 
 from dataclasses import dataclass
 
-from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.data.dataset import Dataset
-from enose_trainer.nose.model import Nose, Verdicts
-
-
-@dataclass(frozen=True)
-class AmountScores:
-    """R², and the root mean square error in the user's unit and median error as a share."""
-
-    r2: float
-    rmse: float
-    median_relative_error: float
-
-
-@dataclass(frozen=True, eq=False)
-class Evaluation:
-    """Verdicts beside the truth, one entry per sample.
-
-    `truth` indexes the nose's labels, with -1 for a label that it never saw. Accuracies are None
-    for a nose without classes, and `amount_scores` is None without amounts.
-    """
-
-    verdicts: Verdicts
-    truth: Ints
-    amounts: Floats | None
-    groups: tuple[str | None, ...]
-    accuracy: float | None
-    verdict_accuracy: float | None
-    unknown_rate: float
-    amount_scores: AmountScores | None
+from enose_trainer.evaluation import Evaluation
+from enose_trainer.nose.model import Nose
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
 """Plain words on why a held-out figure may not hold, and what to do about it."""
 
-from enose_trainer.features.table import Study
+from enose_trainer.evaluation import Evaluation
+from enose_trainer.features.table import FeatureTable
 from enose_trainer.health import health_warnings
-from enose_trainer.training.results import Controls, Evaluation
+from enose_trainer.training.results import Controls
 from enose_trainer.training.splits import Split
 
 NO_GROUPS = (
@@ -30,12 +31,12 @@ LEAKS = {
 NEAR_CHANCE = 0.1
 
 
-def cautions(
-    study: Study, split: Split, held_out: Evaluation, controls: Controls
+def find_warnings(
+    table: FeatureTable, split: Split, held_out: Evaluation, controls: Controls
 ) -> tuple[str, ...]:
     """Everything that a user should know before trusting `held_out`, gravest first."""
-    dataset, found = study.dataset, []
-    if study.labels and (lost := [repr(k) for k in dataset.labels if k not in study.labels]):
+    dataset, found = table.dataset, []
+    if table.labels and (lost := [repr(k) for k in dataset.labels if k not in table.labels]):
         found.append(
             f"The model does not know {', '.join(lost)}: no run with such a label fills a window. "
             "Record longer runs, or set a shorter window_s in a card."
