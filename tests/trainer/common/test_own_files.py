@@ -1,0 +1,129 @@
+import errno
+import os
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from enose_trainer.common import own_files
+from enose_trainer.common.atomic import write_atomically
+from enose_trainer.common.own_files import (
+    MANIFEST,
+    check_folder,
+    check_model,
+    check_page,
+    is_whole,
+    write_folder,
+    write_page,
+)
+from enose_trainer.errors import EnoseError
+
+MODEL = Path(__file__).parents[2] / "formats" / "1" / "nose.enose"
+OLD = {"model.bin": b"old table", "code/a.py": b"old a", "code/gone.py": b"old code"}
+NEW = {"model.bin": b"new table", "code/a.py": b"new a", "code/b.py": b"new b"}
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name != MANIFEST)
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def test_a_page_is_replaced_until_somebody_changes_it(tmp_path):
+    page = tmp_path / "thesis.html"
+    write_page(page, "<p>first</p>\n")
+    write_page(page, "<p>second</p>\n")
+    edited = page.read_bytes().replace(b"second", b"my own")
+    page.write_bytes(edited)
+    with pytest.raises(EnoseError, match=r"thesis\.html: this file exists"):
+        write_page(page, "<p>third</p>")
+    assert page.read_bytes() == edited
+
+
+@pytest.mark.parametrize("content", [b"", b"<h1>My thesis</h1>" * 50])
+def test_another_page_is_refused(tmp_path, content):
+    (tmp_path / "a.html").write_bytes(content)
+    with pytest.raises(EnoseError, match="did not write it"):
+        check_page(tmp_path / "a.html")
+
+
+@pytest.mark.parametrize("name", ["m.enose", "run.1"])
+def test_a_model_is_replaced_unless_it_is_the_input_or_was_changed(tmp_path, name):
+    path = shutil.copyfile(MODEL, tmp_path / name)
+    check_model(path, [MODEL])
+    with pytest.raises(EnoseError, match="also the input"):
+        check_model(path, [tmp_path / "." / name])
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("notes.txt", "mine")
+    with pytest.raises(EnoseError, match="changed since"):
+        check_model(path)
+    path.write_text("not a model")
+    with pytest.raises(EnoseError, match="did not write it"):
+        check_model(path)
+
+
+def test_a_path_below_a_file_is_refused(tmp_path):
+    (tmp_path / "data.csv").touch()
+    check_model(tmp_path / "new" / "folder" / "m.enose")
+    with pytest.raises(EnoseError, match=r"data\.csv is not a folder"):
+        check_model(tmp_path / "data.csv" / "m.enose")
+    with pytest.raises(EnoseError, match=r"data\.csv is not a folder"):
+        check_folder(tmp_path / "data.csv", ["*"])
+
+
+def test_a_folder_loses_only_its_own_outdated_files(tmp_path):
+    write_folder(tmp_path, OLD | {"kept.txt": b"ours"})
+    mine = {"notes.txt": b"mine", "kept.txt": b"edited"}
+    for name, content in mine.items():
+        (tmp_path / name).write_bytes(content)
+    check_folder(tmp_path, ["model.bin", "code/*.py"])
+    write_folder(tmp_path, NEW)
+    assert contents(tmp_path) == NEW | mine
+
+
+@pytest.mark.parametrize("name", ["code/a.py", "code/b.py"])
+def test_an_edited_or_foreign_file_stops_the_whole_folder(tmp_path, name):
+    write_folder(tmp_path, OLD)
+    (tmp_path / name).write_bytes(b"mine")
+    with pytest.raises(EnoseError, match=name[-4:]):
+        check_folder(tmp_path, ["code/*.py"])
+    with pytest.raises(EnoseError, match=name[-4:]):
+        write_folder(tmp_path, NEW)
+    assert contents(tmp_path) == OLD | {name: b"mine"}
+
+
+@pytest.mark.parametrize("steps", range(len(NEW) + 2))
+def test_a_kill_is_noticed_and_the_next_write_mends_it(tmp_path, monkeypatch, steps):
+    write_folder(tmp_path, OLD)
+    left, replace = iter(range(steps)), os.replace
+
+    def replace_until_killed(source, target):
+        if next(left, None) is None:
+            raise KeyboardInterrupt
+        replace(source, target)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(own_files.os, "replace", replace_until_killed)
+        write_folder(tmp_path, NEW)
+    assert is_whole(tmp_path) == (steps == 0)
+    assert steps or contents(tmp_path) == OLD
+    write_folder(tmp_path, NEW)
+    assert is_whole(tmp_path)
+    assert contents(tmp_path) == NEW
+
+
+def test_a_full_disk_changes_nothing(tmp_path, monkeypatch):
+    write_folder(tmp_path, OLD)
+    write = Path.write_bytes
+
+    def write_half(path, content):
+        write(path, content[: len(content) // 2])
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", write_half)
+    with pytest.raises(EnoseError, match="No space left"):
+        write_folder(tmp_path, NEW)
+    with pytest.raises(EnoseError, match="No space left"):
+        write_atomically(tmp_path / "model.bin", b"another table")
+    assert is_whole(tmp_path)
+    assert contents(tmp_path) == OLD
