@@ -17,9 +17,6 @@ MOST_SHOWN = 40
 
 def command(
     data: Data,
-    file: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", help="Where --write-card or --report writes.")
-    ] = None,
     groups: Groups = None,
     card: Annotated[
         bool, typer.Option("--write-card", help="Save what was worked out as a card to edit.")
@@ -28,6 +25,7 @@ def command(
     json: Json = False,
 ) -> None:
     """Show what is in the data, and what was assumed to read it."""
+    file = data.pop() if len(data) > 1 else None
     if file and card == report:
         raise EnoseError(f"{file}: a second path needs one of --write-card and --report")
     if file and report and file.suffix.lower() != ".html":
@@ -43,7 +41,7 @@ def command(
     if report:
         from enose_trainer.report import data_report
 
-        page = file or Path(f"{file_stem(data.absolute().stem)}.data.html")
+        page = file or Path(f"{file_stem(data[0].absolute().stem)}.data.html")
         write_atomically(page, data_report(dataset).encode("utf-8"))
         result["report"] = str(page)
     for warning in result["warnings"]:

@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-Data = Annotated[Path, typer.Argument(metavar="DATA", help="A file, a folder or a data card.")]
+Data = Annotated[
+    list[Path], typer.Argument(metavar="DATA...", help="Files, folders or data cards.")
+]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A trained .enose file.")]
 Bundle = Annotated[Path, typer.Argument(metavar="DIR", help="A folder written by `enose export`.")]
 ModelOutput = Annotated[Path, typer.Option("--output", "-o", help="The .enose file to write.")]

@@ -2,13 +2,29 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from enose_trainer.common.arrays import Floats, Ints
 
 Shape: TypeAlias = Literal["sniffs", "clips", "table"]
+Clock: TypeAlias = Literal["column", "path date", "recorder", "file number"]
+
+
+class Amount(NamedTuple):
+    """One quantity that a model can estimate. `unit` is empty when it is unknown."""
+
+    name: str
+    unit: str = ""
+
+
+class DutyCycle(NamedTuple):
+    """A heater that runs its profile `scans` times, and then rests for as long as `sleeps` more."""
+
+    scans: int
+    sleeps: int
 
 
 @dataclass(frozen=True)
@@ -34,6 +50,10 @@ class Sample:
     NaN. `time_s` starts at 0 and never falls, and is None for a table. `line` is the first line
     of a sample that shares `file` with others, and None for a whole file. Samples that parallel
     sensors recorded at the same time share their file and their `exposure` number.
+
+    `amount` is one number, or for a mixture a tuple with NaN for each amount that is unknown.
+    `clock_s` says when the sample was recorded, on a scale that all samples of a data set share.
+    `Dataset.clock` says where it comes from.
     """
 
     readings: Floats
@@ -41,9 +61,17 @@ class Sample:
     file: str
     line: int | None = None
     label: str | None = None
-    amount: float | None = None
+    amount: float | tuple[float, ...] | None = None
     group: str | None = None
     exposure: int | None = None
+    clock_s: float | None = None
+
+    @property
+    def amounts(self) -> tuple[float, ...]:
+        """The amounts in the order of `Dataset.amounts`, or nothing if none of them is known."""
+        if self.amount is None:
+            return ()
+        return self.amount if isinstance(self.amount, tuple) else (self.amount,)
 
     @property
     def source(self) -> str:
@@ -58,6 +86,17 @@ class Dataset:
     `rate_hz` is None only for a table. `rows` counts data lines read, and `skipped` the other
     lines by reason. `layout` holds the card keys that a model keeps so that it can read more files
     like these without their card. `rig` describes the rig that recorded them, if known.
+
+    `amount_unit` is the unit of a single amount, and `mixture` names two or more amounts. Use
+    `amounts` and `amount_values`, which cover both. `duty_cycle` and `chip` are known for Bosch's
+    files. `clock` says where every sample's `clock_s` comes from, and is None if they have none:
+
+    - "column": a time or date column, in seconds.
+    - "path date": a date or a time in each file's path, in seconds.
+    - "recorder": the numbers that `enose record` gave the files. They give the order within
+      each group, and the groups are taken in the order of their names.
+    - "file number": numbers in the file names, no two of them alike. They may be the order of
+      recording, but they do not prove it.
     """
 
     source: str
@@ -73,6 +112,24 @@ class Dataset:
     assumptions: tuple[str, ...] = ()
     layout: Mapping[str, Any] = field(default_factory=dict)
     rig: Mapping[str, Any] = field(default_factory=dict)
+    mixture: tuple[Amount, ...] = ()
+    clock: Clock | None = None
+    duty_cycle: DutyCycle | None = None
+    chip: str | None = None
+
+    @cached_property
+    def amounts(self) -> tuple[Amount, ...]:
+        """The name and unit of each amount, or nothing if the data has no amounts."""
+        if self.mixture or not any(sample.amounts for sample in self.samples):
+            return self.mixture
+        return (Amount(self.layout.get("amount_column") or "amount", self.amount_unit),)
+
+    @property
+    def amount_values(self) -> Floats:
+        """The amounts as an array [samples, amounts], with NaN where one is unknown."""
+        unknown = (np.nan,) * len(self.amounts)
+        rows = [sample.amounts or unknown for sample in self.samples]
+        return np.array(rows, dtype=float).reshape(len(rows), len(unknown))
 
     @property
     def sensors(self) -> tuple[str, ...]:

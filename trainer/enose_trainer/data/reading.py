@@ -4,7 +4,7 @@ import logging
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -33,11 +33,23 @@ log = logging.getLogger("enose")
 TABLE_STEP_S = 600
 
 
+class TrainedModel(Protocol):
+    """What the reader needs to know of a trained nose."""
+
+    @property
+    def layout(self) -> Mapping[str, Any]: ...
+    @property
+    def labels(self) -> tuple[str, ...]: ...
+
+
 def read_data(
-    path: Path | str,
+    path: Path | str | Sequence[Path | str],
     groups: Sequence[str] | None = None,
     layout: Mapping[str, Any] | None = None,
     labels: Collection[str] = (),
+    *,
+    model: TrainedModel | None = None,
+    sensors: Sequence[str] | None = None,
 ) -> Dataset:
     """Read a file, a folder or a data card.
 
@@ -46,6 +58,12 @@ def read_data(
     too: a file in a folder named for one has that label, unless its own name gives another of
     them. Bad input raises `EnoseError`.
     """
+    if not isinstance(path, Path | str):
+        if len(path) != 1:
+            raise EnoseError("give one file, folder or data card")
+        path = path[0]
+    if model:
+        layout, labels = model.layout, model.labels
     notes = Notes()
     source = find_source(Path(path), notes)
     card = source.card.with_layout(layout or {})

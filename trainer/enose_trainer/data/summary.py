@@ -15,7 +15,7 @@ def summarise(dataset: Dataset) -> dict[str, Any]:
     samples = dataset.samples
     labels = Counter(sample.label for sample in samples)
     groups = Counter(sample.group for sample in samples)
-    amounts = [sample.amount for sample in samples if sample.amount is not None]
+    amounts = [sample.amounts[0] for sample in samples if sample.amounts]
     seconds = [float(sample.time_s[-1]) for sample in samples if sample.time_s is not None]
     channels = []
     readings = np.concatenate([sample.readings for sample in samples])
