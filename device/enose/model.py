@@ -82,7 +82,10 @@ class Model:
         delattr(sys.modules["enose"], "table")
 
         self.kernel = kernels.choose(kernel)
-        load(self, path)
+        try:
+            load(self, path)
+        except ValueError as error:
+            raise TableError("%s: %s" % (path, error))
         self.label = self.confidence = self.amount = 0
         self.unknown = self.outside_range = False
         self._checked: "array | None" = None

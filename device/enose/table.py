@@ -11,9 +11,13 @@ from binascii import crc32
 from micropython import const
 
 from enose.kernels import find
-from enose.model import ONE, Model, TableError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _VERSION = const(1)
+_ONE = const(32768)
 _MAX_WIDTH = const(32767)
 _MAX_READINGS = const(0x1FFFFFFF)
 _LOG_WORDS = const(129)
@@ -49,8 +53,11 @@ _FUNCTIONS = (
 """The kernel functions that make up each kind of layer."""
 
 
-def load(model: Model, path: str) -> None:
-    """Give `model` its attributes, its buffers and the kernel calls that fill them."""
+def load(model: "Any", path: str) -> None:
+    """Give `model` its attributes, its buffers and the kernel calls that fill them.
+
+    Raises ValueError, with the cause, for a file that cannot be used.
+    """
     size = _check_file(path)
     try:
         records = _read_records(path, size)
@@ -63,7 +70,7 @@ def load(model: Model, path: str) -> None:
         _load_text(model, records[0][3])
         _load_verdict(model, records[-1][2], buffers)
     except (ValueError, LookupError, TypeError, OverflowError):
-        raise TableError("%s: the table is malformed" % path)
+        raise ValueError("the table is malformed")
     model._calls = tuple(calls)
     model._run = find(model.kernel, "run")
 
@@ -83,16 +90,16 @@ def _check_file(path: str) -> int:
     with open(path, "rb") as file:
         header = file.read(12)
         if len(header) < 12 or header[:4] != b"NOSE":
-            raise TableError("%s: not an enose model table" % path)
+            raise ValueError("not an enose model table")
         version, expected = struct.unpack("<II", header[4:])
         if version != _VERSION:
-            raise TableError("%s: the table has format %d; update the runtime" % (path, version))
+            raise ValueError("the table has format %d; update the runtime" % version)
         checksum = size = 0
         while chunk := file.read(256):
             checksum = crc32(chunk, checksum)
             size += len(chunk)
     if checksum != expected:
-        raise TableError("%s: the table is damaged (wrong checksum)" % path)
+        raise ValueError("the table is damaged (wrong checksum)")
     return size
 
 
@@ -110,7 +117,7 @@ def _read_records(path: str, left: int) -> list:
 
 
 def _load_frontend(
-    model: Model, calls: list, edges: array, knees: array, baseline: array
+    model: "Any", calls: list, edges: array, knees: array, baseline: array
 ) -> memoryview:
     """Returns the buffer of responses."""
     model.baseline_readings = edges[0]
@@ -188,7 +195,7 @@ def _curve_end(layer: array) -> int:
     return 6 + layer[4]
 
 
-def _load_text(model: Model, content: bytes) -> None:
+def _load_text(model: "Any", content: bytes) -> None:
     text = json.loads(content)
     _require(len(text["channels"]) == len(text["exponents"]) == model._width)
     model._text = content
@@ -198,11 +205,11 @@ def _load_text(model: Model, content: bytes) -> None:
     model.amount_unit = text["amount_unit"]
 
 
-def _load_verdict(model: Model, verdict: array, buffers: list) -> None:
+def _load_verdict(model: "Any", verdict: array, buffers: list) -> None:
     scores, probabilities, embedding, distances, amount = verdict[:5]
     model.threshold, shift, model.embedding_id = verdict[5:8]
     model.scores = buffers[scores] if model.labels else _buffer(1)
-    model.probabilities = buffers[probabilities] if model.labels else memoryview(array("i", [ONE]))
+    model.probabilities = buffers[probabilities] if model.labels else memoryview(array("i", [_ONE]))
     model.embedding = buffers[embedding]
     model.distances = buffers[distances]
     model.has_amount = amount >= 0

@@ -33,12 +33,12 @@ class Standardise:
 class Dense:
     """Weights times the source, scaled row by row.
 
-    `digits` is [outputs, 1 or 2, inputs], in signed bytes. A 16-bit weight has a second digit,
-    worth 1/256 of the first. Each digit has its own sum, so one loop serves both widths.
+    `weights` is [outputs, 1 or 2, inputs], in signed bytes. A 16-bit weight has a second byte,
+    which is worth 1/256 of the first. Each byte has its own sum, so one loop serves both widths.
     """
 
     source: int
-    digits: Ints
+    weights: Ints
     bias: Ints
     scales: Scales
     limit: int
@@ -46,7 +46,7 @@ class Dense:
     def apply(self, buffers: list[Ints]) -> Ints:
         # Doubles hold these sums exactly, and only floats get a fast matrix product.
         x = buffers[self.source].astype(float)
-        first, *second = ((x @ plane.T).astype(np.int64) for plane in self.digits.swapaxes(0, 1))
+        first, *second = ((x @ plane.T).astype(np.int64) for plane in self.weights.swapaxes(0, 1))
         raised = first << self.scales.up
         if second:
             raised += second[0] >> (8 - self.scales.up)
@@ -78,14 +78,14 @@ class Distance:
 class WeightedDistance:
     """The sum of squares of `|x - centre| * root >> 15`, scaled row by row.
 
-    `centres` and `roots` are [outputs, inputs]. With `digits` of 1, each is stored in a byte:
+    `centres` and `roots` are [outputs, inputs]. If `weight_bytes` is 1, each is stored in a byte:
     centres are then multiples of `step`, and roots of 128.
     """
 
     source: int
     centres: Ints
     roots: Ints
-    digits: int
+    weight_bytes: int
     step: int
     shift: int
     bias: Ints

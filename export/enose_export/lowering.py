@@ -1,4 +1,4 @@
-"""Turning each float layer into an integer one: the choice of units, scales and digits.
+"""Turning each float layer into an integer one: the choice of units, scales and weight widths.
 
 A buffer's **unit** is the real value of its integer 1. A buffer that gets multiplied is narrow,
 and covers the values seen with headroom. Any other is wide, and covers all that can arise.
@@ -30,7 +30,7 @@ _DOMAINS = {
 """Where each function is not flat to 15 bits."""
 
 _SEGMENTS = {1: 128, 2: 512}
-"""The most segments in a curve, by digits."""
+"""The most segments in a curve, for 8-bit and for 16-bit layers."""
 
 _EXP_REACH = 12.0
 _TINY = 1e-30
@@ -46,7 +46,7 @@ class Buffer:
 
 
 def narrow_limit(width: int) -> int:
-    """The largest magnitude at which `width` values times any digits have a small sum."""
+    """The largest magnitude at which `width` values times any weight bytes have a small sum."""
     return min(NARROW, SMALL // (130 * width))
 
 
@@ -73,7 +73,7 @@ def lower(
         if number in narrow:
             share = largest / (largest + _farthest_centre(network, number))
             limit = max(int(share * narrow_limit(seen[number].shape[1])), 1)
-        target = _Target(limit, reach, digits=1 if number in coarse else 2)
+        target = _Target(limit, reach, weight_bytes=1 if number in coarse else 2)
         lowered, unit, bound = _lower_layer(layer, buffers, target, seen[layer.source].shape[1])
         layers.append(lowered)
         if bound > limit:
@@ -96,11 +96,11 @@ def _farthest_centre(network: real.Network, source: int) -> float:
 
 @dataclass(frozen=True)
 class _Target:
-    """What is asked of a layer: its output's limit and real reach, and its digits."""
+    """What is asked of a layer: its output's limit and real reach, and the bytes in a weight."""
 
     limit: int
     reach: float
-    digits: int
+    weight_bytes: int
 
     def unit(self, largest: float) -> float:
         """The unit of an output that can be as large as `largest`."""
@@ -168,7 +168,7 @@ def _scales(gain: Floats, room: Floats | float = math.inf) -> Scales:
 
 
 def _steps(weights: Floats) -> Floats:
-    """Each row's weight per count of the first digit."""
+    """Each row's weight per count of the first byte."""
     steps: Floats = np.maximum(np.abs(weights).max(axis=1), _TINY) / 127
     return steps
 
@@ -181,7 +181,7 @@ def _largest(weights: Floats, bias: Floats, source: Buffer) -> Floats:
 
 
 def _up(weights: Floats, source: Buffer) -> Floats:
-    """How many bits of each row's second digit fit beside the sum of its first."""
+    """How many bits of each row's second byte fit beside the sum of its first."""
     sums = _largest(weights, np.zeros(1), source) / (_steps(weights) * source.unit)
     up: Floats = np.clip(np.floor(np.log2(SMALL / sums)), 0, 8)
     return up
@@ -203,12 +203,12 @@ def _dense(
     multiplier = np.clip(np.ceil(gain * 2.0**scales.down * ONE), 1, ONE)
     scales = Scales(saturate(up), saturate(multiplier), scales.down)
     counts = weights * source.unit / unit / _factors(scales)[:, None]
-    if target.digits == 1:
-        digits = saturate(counts)[:, None]
+    if target.weight_bytes == 1:
+        stored = saturate(counts)[:, None]
     else:
         first, second = np.divmod(saturate(counts * 256) + 128, 256)
-        digits = np.stack([first, second - 128], axis=1)
-    return fixed.Dense(source.number, digits, _bias(bias / unit, scales), scales, target.limit)
+        stored = np.stack([first, second - 128], axis=1)
+    return fixed.Dense(source.number, stored, _bias(bias / unit, scales), scales, target.limit)
 
 
 def _factors(scales: Scales) -> Floats:
@@ -236,7 +236,7 @@ def _distance(
     cross = _dense(source, weights, constant, unit, replace(target, limit=WIDE))
 
     # Measure to the centres as they were rounded, or the squares would not cancel.
-    counts = cross.digits[:, 0] + cross.digits[:, 1:].sum(axis=1) / 256
+    counts = cross.weights[:, 0] + cross.weights[:, 1:].sum(axis=1) / 256
     centres = counts * _factors(cross.scales)[:, None] * unit / source.unit / -2
     constant = (centres**2).sum(axis=1) + offset
     cross = replace(cross, bias=_bias(constant / unit, cross.scales))
@@ -250,7 +250,7 @@ def _weighted_distance(
 ) -> tuple[fixed.WeightedDistance, float]:
     centres = np.clip(layer.centres / source.unit, -NARROW, NARROW)
     step, root_step = 1, 1
-    if target.digits == 1:
+    if target.weight_bytes == 1:
         step, root_step = max(math.ceil(np.abs(centres).max() / 127), 1), 128
     top = ONE - root_step
     heaviest = np.maximum(weights.max(axis=1), _TINY)
@@ -266,7 +266,7 @@ def _weighted_distance(
     bias = _bias(layer.offset / unit, scales)
     rounded = step * saturate(centres / step)
     lowered = fixed.WeightedDistance(
-        source.number, rounded, roots, target.digits, step, shift, bias, scales
+        source.number, rounded, roots, target.weight_bytes, step, shift, bias, scales
     )
     return lowered, unit
 
@@ -284,7 +284,7 @@ def _activation(
         lambda x: np.clip(function(x * source.unit) / unit, -target.limit, target.limit),
         start,
         stop,
-        _SEGMENTS[target.digits],
+        _SEGMENTS[target.weight_bytes],
     )
     return fixed.Activation(source.number, curve), unit, target.limit
 

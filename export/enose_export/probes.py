@@ -6,26 +6,28 @@ from enose_export.fixed_model import FixedModel
 from enose_trainer.common.arrays import Bools, Floats, Ints
 from enose_trainer.nose.model import Nose, Verdicts
 
-STRAYS = 4000
+PERTURBED_SAMPLES = 4000
 DRIFT = (0.03, 3.0)
-"""The least and most that a stray is offset, in standard deviations of a feature."""
+"""The least and the most that a perturbed sample is offset, in standard deviations of a feature."""
 
 AMOUNT_SLACK = 0.02
 
 
-def strays(nose: Nose) -> Floats:
-    """Levels of copies of the training examples that stray as later samples will.
+def perturbed_samples(nose: Nose) -> Floats:
+    """Levels of copies of the training examples, changed in the ways that later samples differ.
 
     Training examples lie far from any decision and would flatter a coarse model. A copy moves up
     to halfway to another example, and each channel gains an offset of its own.
     """
     levels = nose.examples.levels
     random = np.random.default_rng(0)
-    start, towards = levels[random.integers(len(levels), size=(2, STRAYS))]
-    moved: Floats = start + random.uniform(0, 0.5, (STRAYS, 1, 1)) * (towards - start)
+    start, towards = levels[random.integers(len(levels), size=(2, PERTURBED_SAMPLES))]
+    moved: Floats = start + random.uniform(0, 0.5, (PERTURBED_SAMPLES, 1, 1)) * (towards - start)
     spread = nose.frontend.spread.reshape(nose.frontend.timing.segments, -1)
-    size = np.exp(random.uniform(np.log(DRIFT[0]), np.log(DRIFT[1]), (STRAYS, 1, 1)))
-    moved[:, -len(spread) :] += size * random.normal(size=(STRAYS, 1, levels.shape[2])) * spread
+    size = np.exp(random.uniform(np.log(DRIFT[0]), np.log(DRIFT[1]), (PERTURBED_SAMPLES, 1, 1)))
+    moved[:, -len(spread) :] += (
+        size * random.normal(size=(PERTURBED_SAMPLES, 1, levels.shape[2])) * spread
+    )
     return moved
 
 

@@ -59,11 +59,11 @@ def _bound(layer: fixed.Layer, source: int) -> int:
             return layer.limit
         case fixed.Dense():
             _within("the input", source, 0, NARROW)
-            _within("a digit", layer.digits, -128, 127)
+            _within("a byte of a weight", layer.weights, -128, 127)
             _check_scales(layer.scales, most_up=8)
-            # Kernels add the digits' offset of 128 and take it off again, so any digit counts.
-            _within("a sum of products", 128 * layer.digits.shape[2] * source, 0, SMALL)
-            sums = np.abs(layer.digits).sum(axis=2) * source
+            # Kernels add 128 to each weight byte and take it off again, so every input counts.
+            _within("a sum of products", 128 * layer.weights.shape[2] * source, 0, SMALL)
+            sums = np.abs(layer.weights).sum(axis=2) * source
             second = (sums[:, 1:].sum(axis=1) >> (8 - layer.scales.up)) + 1
             _check_scaled((sums[:, 0] << layer.scales.up) + second, layer.scales, layer.bias)
             _within("the limit", layer.limit, 1, WIDE)

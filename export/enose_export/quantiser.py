@@ -18,7 +18,7 @@ from enose_export.fixed_frontend import (
 )
 from enose_export.fixed_model import FixedModel
 from enose_export.lowering import Buffer, lower
-from enose_export.probes import integer_levels, judge_levels, other_answer, strays
+from enose_export.probes import integer_levels, judge_levels, other_answer, perturbed_samples
 from enose_export.proof import prove_no_overflow
 from enose_export.records import MAX_WIDTH, layer_records, transform_record
 from enose_export.table import table_bytes
@@ -114,7 +114,9 @@ class _Search:
                 f"a layer has {width:,} values, and a table allows {MAX_WIDTH:,};"
                 " train a smaller model with --max-bytes"
             )
-        self.trials = [(p, nose.judge_levels(p)) for p in (nose.examples.levels, strays(nose))]
+        self.trials = [
+            (p, nose.judge_levels(p)) for p in (nose.examples.levels, perturbed_samples(nose))
+        ]
         features = nose.frontend.features(np.concatenate([levels for levels, _ in self.trials]))
         self.seen = real.run_layers(nose.network.layers, features)
         self.exponents = choose_exponents(nose.frontend, nose.examples.levels)
@@ -125,7 +127,7 @@ class _Search:
         return 1 - float(other_answer(judge_levels(self.nose, model, levels), expected).mean())
 
     def changed(self, model: FixedModel) -> float:
-        """The share of the strays whose label, amount or unknown flag changes."""
+        """The share of the perturbed_samples whose label, amount or unknown flag changes."""
         levels, expected = self.trials[1]
         found = judge_levels(self.nose, model, levels)
         return float(np.mean(other_answer(found, expected) | (found.unknown != expected.unknown)))

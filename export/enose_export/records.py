@@ -99,20 +99,22 @@ def _layer_record(layer: fixed.Layer, inputs: int) -> Record:
         case fixed.Standardise():
             kind, rest = Kind.STANDARDISE, words(layer.limit, _rows(layer.mean, layer.scales))
         case fixed.Dense():
-            kind, outputs, data = Kind.DENSE, len(layer.bias), _interleave(layer.digits)
-            rest = words(layer.limit, layer.digits.shape[1], _rows(layer.bias, layer.scales))
+            kind, outputs, data = Kind.DENSE, len(layer.bias), _interleave(layer.weights)
+            rest = words(layer.limit, layer.weights.shape[1], _rows(layer.bias, layer.scales))
         case fixed.Distance():
             cross = _layer_record(layer.cross, inputs)
             kind, outputs, data = Kind.DISTANCE, len(layer.cross.bias), cross.data
             rest = words(cross.words[2:], layer.shift, layer.lowest, _pack(layer.gains))
         case fixed.WeightedDistance():
             kind, outputs = Kind.WEIGHTED_DISTANCE, len(layer.bias)
-            rest = words(layer.step, layer.digits, _rows(layer.bias, layer.scales), layer.shift)
-            if layer.digits == 1:
+            rest = words(
+                layer.step, layer.weight_bytes, _rows(layer.bias, layer.scales), layer.shift
+            )
+            if layer.weight_bytes == 1:
                 pairs = np.dstack([layer.centres // layer.step + 128, layer.roots >> 7])
             else:
                 pairs = np.dstack([layer.centres + 32768, layer.roots])
-            data = pairs.astype(f"<u{layer.digits}").tobytes()
+            data = pairs.astype(f"<u{layer.weight_bytes}").tobytes()
         case fixed.Activation():
             kind, rest = Kind.ACTIVATION, _curve_words(layer.curve)
         case fixed.ClassSum():
@@ -149,16 +151,18 @@ def read_layer(record: Record, widths: list[int]) -> fixed.Layer:
             scales = _unpack(np.reshape(gains, outputs))
             return fixed.Distance(_read_dense(record), shift, lowest, scales)
         case Kind.WEIGHTED_DISTANCE:
-            step, digits = rest[:2]
-            require(digits in (1, 2) and step > 0, "bad digits")
-            pairs = np.frombuffer(record.data, f"<u{digits}").reshape(outputs, inputs, 2)
+            step, weight_bytes = rest[:2]
+            require(weight_bytes in (1, 2) and step > 0, "bad width of weights")
+            pairs = np.frombuffer(record.data, f"<u{weight_bytes}").reshape(outputs, inputs, 2)
             centres, roots = np.moveaxis(pairs.astype(np.int64), 2, 0)
-            if digits == 1:
+            if weight_bytes == 1:
                 centres, roots = (centres - 128) * step, roots << 7
             else:
                 centres = centres - 32768
             rows = _read_rows(rest[2:], outputs)
-            return fixed.WeightedDistance(source, centres, roots, digits, step, rest[-1], *rows)
+            return fixed.WeightedDistance(
+                source, centres, roots, weight_bytes, step, rest[-1], *rows
+            )
         case Kind.ACTIVATION:
             return fixed.Activation(source, _read_curve(rest))
         case Kind.CLASS_SUM:
@@ -192,20 +196,20 @@ def _read_rows(content: list[int], count: int) -> tuple[Ints, Scales]:
     return offsets, _unpack(packed)
 
 
-def _interleave(digits: Ints) -> bytes:
-    """Four rows of digits at a time, so that one word holds all four for one input."""
-    rows = digits.reshape(-1, digits.shape[2])
+def _interleave(weights: Ints) -> bytes:
+    """Four rows of weight bytes at a time, so that one word holds all four for one input."""
+    rows = weights.reshape(-1, weights.shape[2])
     padded = np.pad(rows, [(0, -size % 4) for size in rows.shape])
     quads = padded.reshape(-1, 4, padded.shape[1]).swapaxes(1, 2)
     return (quads + 128).astype(np.uint8).tobytes()
 
 
 def _read_dense(record: Record) -> fixed.Dense:
-    inputs, outputs, limit, digits, *rows = record.words.tolist()
-    require(digits in (1, 2), "bad digits")
+    inputs, outputs, limit, weight_bytes, *rows = record.words.tolist()
+    require(weight_bytes in (1, 2), "bad width of weights")
     quads = np.frombuffer(record.data, np.uint8).reshape(-1, inputs + -inputs % 4, 4)
     padded = quads.swapaxes(1, 2).reshape(-1, quads.shape[1]).astype(np.int64) - 128
-    values = padded[: outputs * digits, :inputs].reshape(outputs, digits, inputs)
+    values = padded[: outputs * weight_bytes, :inputs].reshape(outputs, weight_bytes, inputs)
     return fixed.Dense(record.source, values, *_read_rows(rows, outputs), limit)
 
 

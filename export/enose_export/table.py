@@ -93,8 +93,8 @@ def ram_bytes(model: FixedModel) -> int:
     frontend = model.frontend
     values = frontend.width + len(model.channels) * (len(frontend.edges) + 2)
     for record in layer_records(model.layers, frontend.width):
-        digits = record.words[3] if record.kind in (Kind.DENSE, Kind.DISTANCE) else 1
-        values += int(record.words[1] * digits)
+        weight_bytes = record.words[3] if record.kind in (Kind.DENSE, Kind.DISTANCE) else 1
+        values += int(record.words[1] * weight_bytes)
     return table_bytes(model) + 4 * values + _OBJECT_BYTES * len(_records(model))
 
 

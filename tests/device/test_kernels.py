@@ -22,7 +22,7 @@ WEIGHTS = {
     "all the largest": lambda w: np.full_like(w, 30),
     "all the least": lambda w: np.full_like(w, -30),
     "either extreme": lambda w: np.sign(w) * 1e3,
-    "second digit extreme": lambda w: np.where(w == w.max(axis=1, keepdims=True), 127, 126.5),
+    "second byte extreme": lambda w: np.where(w == w.max(axis=1, keepdims=True), 127, 126.5),
     "rows far apart": lambda w: w * 10.0 ** np.linspace(-9, 3, len(w))[:, None],
     "zero": np.zeros_like,
 }
@@ -53,7 +53,7 @@ def test_every_layer(kind, bits, tmp_path):
 )
 @example(kind="tanh", inputs=1, hidden=1, bits=8, weights="ordinary", seed=0)
 @example(kind="relu", inputs=1024, hidden=3, bits=8, weights="all the largest", seed=0)
-@example(kind="pnn", inputs=1024, hidden=2, bits=16, weights="second digit extreme", seed=0)
+@example(kind="pnn", inputs=1024, hidden=2, bits=16, weights="second byte extreme", seed=0)
 @example(kind="rbf", inputs=252, hidden=7, bits=16, weights="all the least", seed=0)
 def test_odd_shapes_and_extremes(tmp_path_factory, kind, inputs, hidden, bits, weights, seed):
     nose = with_weights(random_nose(kind, inputs, hidden, ROW, seed), WEIGHTS[weights])

@@ -17,8 +17,8 @@ from enose_trainer.training import fit
 from tests.export.networks import CLASSIFIERS, CLIP, ROW, SNIFF, random_nose, windows
 
 
-def digits(model):
-    return [layer.digits.shape[1] for layer in model.layers if isinstance(layer, fixed.Dense)]
+def weight_bytes(model):
+    return [layer.weights.shape[1] for layer in model.layers if isinstance(layer, fixed.Dense)]
 
 
 def with_layer(nose, index, layer):
@@ -77,14 +77,14 @@ def test_a_large_layer_gets_8_bits_and_a_small_one_16():
     nose = random_nose(channels=128, hidden=32)
     last = nose.network.layers[2]
     decisive = with_layer(nose, 2, replace(last, bias=np.array([1.5, 0, 0])))
-    assert digits(quantise(decisive))[:2] == [1, 2]
+    assert weight_bytes(quantise(decisive))[:2] == [1, 2]
 
 
 def test_weights_that_8_bits_would_spoil_are_widened():
     nose = with_shared_weights(30)
     model = quantise(nose)
     assert agreement(nose, quantise_at(nose, 8)) < 0.97
-    assert (digits(model)[1], agreement(nose, model)) == (2, 1)
+    assert (weight_bytes(model)[1], agreement(nose, model)) == (2, 1)
 
 
 def test_weights_that_16_bits_spoil_are_refused():
@@ -142,7 +142,7 @@ def test_bad_windows_are_refused():
     ("change", "cause"),
     [
         (
-            lambda layer: {"digits": np.tile(np.full_like(layer.digits, 127), 2)},
+            lambda layer: {"weights": np.tile(np.full_like(layer.weights, 127), 2)},
             "a sum of products",
         ),
         (lambda layer: {"scales": replace(layer.scales, up=layer.scales.up + 3)}, "a sum reaches"),

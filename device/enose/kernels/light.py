@@ -10,6 +10,26 @@ from micropython import const
 _WIDE = const(0x1FFFFFFF)
 _NARROW = const(0x7FFF)
 
+# Offsets in a record, in words. docs/arithmetic.md gives the layouts.
+# Every layer:
+_INPUTS = const(0)
+_OUTPUTS = const(1)
+_LIMIT = const(2)
+# Dense and distance layers, which have a pair for each output:
+_CENTRE_STEP = const(2)
+_WEIGHT_BYTES = const(3)
+_BIAS = const(4)
+_SCALE = const(5)
+# Unit length:
+_LENGTH_SHIFT = const(3)
+# The transform, which has a pair for each channel:
+_CHANNELS = const(0)
+# The baseline, which has three words for each channel:
+_RESPONSES = const(1)
+_RELATIVE = const(2)
+_LOWEST = const(3)
+_HIGHEST = const(4)
+
 
 @micropython.viper
 def average(work: ptr32, level: ptr32, channels: int, count: int) -> bool:
@@ -35,9 +55,11 @@ def average(work: ptr32, level: ptr32, channels: int, count: int) -> bool:
 @micropython.viper
 def first_drifted(record: ptr32, levels: ptr32) -> int:
     pad = int(uint(-1) >> 27) & 32
-    for channel in range(record[0]):
+    for channel in range(record[_CHANNELS]):
         level = levels[channel]
-        if (level - record[3 + 3 * channel] | record[4 + 3 * channel] - level) << pad < 0:
+        if (
+            level - record[_LOWEST + 3 * channel] | record[_HIGHEST + 3 * channel] - level
+        ) << pad < 0:
             return channel
     return -1
 
@@ -47,15 +69,19 @@ def subtract_baseline(record: ptr32, levels: ptr32, target: ptr32, _: object):
     pad = int(uint(-1) >> 27) & 32
     wide = _WIDE
     channel = 0
-    for i in range(record[1]):
-        value = levels[record[0] + i] - levels[channel] * record[2 + 3 * channel] << pad >> pad
+    for i in range(record[_RESPONSES]):
+        value = (
+            levels[record[_CHANNELS] + i] - levels[channel] * record[_RELATIVE + 3 * channel]
+            << pad
+            >> pad
+        )
         if value > wide:
             value = wide
         elif value + wide < 0:
             value = 0 - wide
         target[i] = value
         channel += 1
-        if channel == record[0]:
+        if channel == record[_CHANNELS]:
             channel = 0
 
 
@@ -63,17 +89,17 @@ def subtract_baseline(record: ptr32, levels: ptr32, target: ptr32, _: object):
 def weighted_distance(layer: ptr32, source: ptr32, target: ptr32, pairs: ptr8):
     pad = int(uint(-1) >> 27) & 32
     wide = _WIDE
-    shift = layer[4 + 2 * layer[1]]
-    for j in range(layer[1]):
+    shift = layer[_BIAS + 2 * layer[_OUTPUTS]]
+    for j in range(layer[_OUTPUTS]):
         total = 0
-        for i in range(layer[0]):
-            if layer[3] == 1:
-                value = (pairs[0] - 128) * layer[2]
+        for i in range(layer[_INPUTS]):
+            if layer[_WEIGHT_BYTES] == 1:
+                value = (pairs[0] - 128) * layer[_CENTRE_STEP]
                 root = pairs[1] << 7
             else:
                 value = (pairs[0] | pairs[1] << 8) - 32768
                 root = pairs[2] | pairs[3] << 8
-            pairs = ptr8(int(pairs) + 2 * layer[3])
+            pairs = ptr8(int(pairs) + 2 * layer[_WEIGHT_BYTES])
             value = source[i] - value << pad >> pad
             if value < 0:
                 value = 0 - value
@@ -83,10 +109,10 @@ def weighted_distance(layer: ptr32, source: ptr32, target: ptr32, pairs: ptr8):
             total += value * value >> shift
             if total > wide:
                 total = wide
-        scale = layer[5 + 2 * j]
+        scale = layer[_SCALE + 2 * j]
         multiplier = scale & 0xFFFF
         value = (total >> 15) * multiplier + ((total & 0x7FFF) * multiplier >> 15)
-        value = value + layer[4 + 2 * j] << pad >> pad >> (scale >> 24)
+        value = value + layer[_BIAS + 2 * j] << pad >> pad >> (scale >> 24)
         if value > wide:
             value = wide
         elif value + wide < 0:
@@ -97,17 +123,17 @@ def weighted_distance(layer: ptr32, source: ptr32, target: ptr32, pairs: ptr8):
 @micropython.viper
 def unit_length(layer: ptr32, source: ptr32, target: ptr32, _: object):
     pad = int(uint(-1) >> 27) & 32
-    limit = layer[2]
-    shift = layer[3]
+    limit = layer[_LIMIT]
+    shift = layer[_LENGTH_SHIFT]
     bits = 1
-    for i in range(layer[0]):
+    for i in range(layer[_INPUTS]):
         value = source[i] << pad >> pad
         bits |= value if value >= 0 else 0 - value
     up = 0
     while not bits << up >> 14:
         up += 1
     total = 0
-    for i in range(layer[0]):
+    for i in range(layer[_INPUTS]):
         value = source[i] << pad >> pad << up
         total += value * value >> 2 * shift
         if total > _WIDE:
@@ -120,7 +146,7 @@ def unit_length(layer: ptr32, source: ptr32, target: ptr32, _: object):
         bit >>= 1
     if not root:
         root = 1
-    for i in range(layer[0]):
+    for i in range(layer[_INPUTS]):
         value = (source[i] << pad >> pad << up) * limit // root >> shift
         if value > limit:
             value = limit
@@ -133,7 +159,7 @@ def unit_length(layer: ptr32, source: ptr32, target: ptr32, _: object):
 def select(layer: ptr32, source: ptr32, target: ptr32, by: ptr32):
     pad = int(uint(-1) >> 27) & 32
     best = 0
-    for i in range(layer[0]):
+    for i in range(layer[_INPUTS]):
         if by[i] << pad > by[best] << pad:
             best = i
     target[0] = source[best]

@@ -8,6 +8,46 @@ from micropython import const
 _WIDE = const(0x1FFFFFFF)
 _NARROW = const(0x7FFF)
 
+# Offsets in a record, in words. docs/arithmetic.md gives the layouts.
+# Every layer:
+_INPUTS = const(0)
+_OUTPUTS = const(1)
+_LIMIT = const(2)
+# Standardise, which has a pair for each input:
+_MEAN = const(3)
+_MEAN_SCALE = const(4)
+# Dense and distance layers, which have a pair for each output:
+_CENTRE_STEP = const(2)
+_WEIGHT_BYTES = const(3)
+_BIAS = const(4)
+_SCALE = const(5)
+# The end of a distance layer, counted from the word after its pairs:
+_LOWEST_SQUARE = const(1)
+_GAINS = const(2)
+# A curve. In a class sum, the counts follow its last value:
+_CURVE_START = const(2)
+_CURVE_SHIFT = const(3)
+_SEGMENTS = const(4)
+_VALUE = const(5)
+_NEXT_VALUE = const(6)
+# Class minimum:
+_COUNTS = const(2)
+# Unit length:
+_LENGTH_SHIFT = const(3)
+# The transform, which has a pair for each channel:
+_CHANNELS = const(0)
+_LOGARITHMS = const(1)
+_KNEE = const(130)
+_LOG_KNEE = const(131)
+# The baseline, which has three words for each channel:
+_RESPONSES = const(1)
+_RELATIVE = const(2)
+_LOWEST = const(3)
+_HIGHEST = const(4)
+# The sizes of an embedding:
+_DIMENSIONS = const(0)
+_SQUARE_SHIFT = const(1)
+
 
 def _clamp(value: int, limit: int) -> int:
     return limit if value > limit else -limit if value < -limit else value
@@ -28,13 +68,15 @@ def _add_square(total: int, value: int, shift: int) -> int:
 
 
 def _curve(layer: array, x: int) -> int:
-    along = max(x - layer[2], 0)
-    shift = layer[3]
+    along = max(x - layer[_CURVE_START], 0)
+    shift = layer[_CURVE_SHIFT]
     index = along >> shift
-    if index >= layer[4]:
-        return layer[5 + layer[4]]
+    if index >= layer[_SEGMENTS]:
+        return layer[_VALUE + layer[_SEGMENTS]]
     fraction = along - (index << shift) << 29 - shift >> 14
-    return layer[5 + index] + _multiply(layer[6 + index] - layer[5 + index], fraction)
+    return layer[_VALUE + index] + _multiply(
+        layer[_NEXT_VALUE + index] - layer[_VALUE + index], fraction
+    )
 
 
 def run(calls: tuple) -> None:
@@ -43,9 +85,9 @@ def run(calls: tuple) -> None:
 
 
 def transform(record: array, readings: array, target: array) -> None:
-    for channel in range(record[0]):
+    for channel in range(record[_CHANNELS]):
         x = _clamp(readings[channel], _WIDE)
-        knee = record[130 + 2 * channel]
+        knee = record[_KNEE + 2 * channel]
         if knee:
             mantissa = abs(x) + knee
             octave = 29
@@ -53,9 +95,9 @@ def transform(record: array, readings: array, target: array) -> None:
                 if not mantissa >> 30 - step:
                     mantissa <<= step
                     octave -= step
-            index = 1 + (mantissa >> 22 & 127)
+            index = _LOGARITHMS + (mantissa >> 22 & 127)
             rise = (record[index + 1] - record[index]) * (mantissa >> 10 & 0xFFF) >> 12
-            log = (octave << 24) + record[index] + rise - record[131 + 2 * channel]
+            log = (octave << 24) + record[index] + rise - record[_LOG_KNEE + 2 * channel]
             x = -log if x < 0 else log
         target[channel] = x
 
@@ -75,33 +117,33 @@ def average(work: array, level: array, channels: int, count: int) -> bool:
 
 
 def first_drifted(record: array, levels: array) -> int:
-    for channel in range(record[0]):
-        if not record[3 + 3 * channel] <= levels[channel] <= record[4 + 3 * channel]:
+    for channel in range(record[_CHANNELS]):
+        if not record[_LOWEST + 3 * channel] <= levels[channel] <= record[_HIGHEST + 3 * channel]:
             return channel
     return -1
 
 
 def subtract_baseline(record: array, levels: array, target: array, _: None) -> None:
-    channels = record[0]
-    for i in range(record[1]):
-        baseline = levels[i % channels] if record[2 + 3 * (i % channels)] else 0
+    channels = record[_CHANNELS]
+    for i in range(record[_RESPONSES]):
+        baseline = levels[i % channels] if record[_RELATIVE + 3 * (i % channels)] else 0
         target[i] = _clamp(levels[channels + i] - baseline, _WIDE)
 
 
 def standardise(layer: array, source: array, target: array, _: None) -> None:
-    for i in range(layer[0]):
-        scale = layer[4 + 2 * i]
+    for i in range(layer[_INPUTS]):
+        scale = layer[_MEAN_SCALE + 2 * i]
         up = scale >> 16 & 255
-        raised = _clamp(source[i] - layer[3 + 2 * i], _WIDE >> up) << up
-        target[i] = _clamp(_scale(raised, scale, 0), layer[2])
+        raised = _clamp(source[i] - layer[_MEAN + 2 * i], _WIDE >> up) << up
+        target[i] = _clamp(_scale(raised, scale, 0), layer[_LIMIT])
 
 
 def dense(layer: array, source: array, target: array, weights: bytes) -> None:
-    digits = layer[3]
-    offset = -128 * sum(source)  # takes off the 128 that is added to every digit
-    padding = 4 * (-layer[0] & 3)
+    weight_bytes = layer[_WEIGHT_BYTES]
+    offset = -128 * sum(source)  # takes off the 128 that is added to every weight byte
+    padding = 4 * (-layer[_INPUTS] & 3)
     at = 0
-    for j in range(0, layer[1] * digits, 4):
+    for j in range(0, layer[_OUTPUTS] * weight_bytes, 4):
         sum0 = sum1 = sum2 = sum3 = offset
         for x in source:
             sum0 += weights[at] * x
@@ -110,7 +152,7 @@ def dense(layer: array, source: array, target: array, weights: bytes) -> None:
             sum3 += weights[at + 3] * x
             at += 4
         at += padding
-        if digits == 1:
+        if weight_bytes == 1:
             _finish(layer, target, j, sum0, 0)
             _finish(layer, target, j + 1, sum1, 0)
             _finish(layer, target, j + 2, sum2, 0)
@@ -122,50 +164,50 @@ def dense(layer: array, source: array, target: array, weights: bytes) -> None:
 
 def _finish(layer: array, target: array, j: int, first: int, second: int) -> None:
     """Scale the sums of output `j`, unless it is only padding."""
-    if j < layer[1]:
-        scale = layer[5 + 2 * j]
+    if j < layer[_OUTPUTS]:
+        scale = layer[_SCALE + 2 * j]
         up = scale >> 16 & 255
         raised = (first << up) + (second >> 8 - up)
-        target[j] = _clamp(_scale(raised, scale, layer[4 + 2 * j]), layer[2])
+        target[j] = _clamp(_scale(raised, scale, layer[_BIAS + 2 * j]), layer[_LIMIT])
 
 
 def add_length(layer: array, source: array, target: array, _: bytes) -> None:
     """Finish a distance layer, whose cross terms `dense` has left in `target`."""
-    tail = 4 + 2 * layer[1]
+    tail = _BIAS + 2 * layer[_OUTPUTS]
     length = 0
-    for i in range(layer[0]):
+    for i in range(layer[_INPUTS]):
         length = _add_square(length, source[i], layer[tail])
-    for j in range(layer[1]):
-        squared = min(max(length + target[j], layer[tail + 1]), _WIDE)
-        target[j] = _scale(squared, layer[tail + 2 + j], 0)
+    for j in range(layer[_OUTPUTS]):
+        squared = min(max(length + target[j], layer[tail + _LOWEST_SQUARE]), _WIDE)
+        target[j] = _scale(squared, layer[tail + _GAINS + j], 0)
 
 
 def weighted_distance(layer: array, source: array, target: array, pairs: bytes) -> None:
     shift = layer[-1]
     at = 0
-    for j in range(layer[1]):
+    for j in range(layer[_OUTPUTS]):
         total = 0
-        for i in range(layer[0]):
-            if layer[3] == 1:
-                centre = (pairs[at] - 128) * layer[2]
+        for i in range(layer[_INPUTS]):
+            if layer[_WEIGHT_BYTES] == 1:
+                centre = (pairs[at] - 128) * layer[_CENTRE_STEP]
                 root = pairs[at + 1] << 7
             else:
                 centre = (pairs[at] | pairs[at + 1] << 8) - 32768
                 root = pairs[at + 2] | pairs[at + 3] << 8
-            at += 2 * layer[3]
+            at += 2 * layer[_WEIGHT_BYTES]
             total = _add_square(total, min(abs(source[i] - centre), _NARROW) * root >> 15, shift)
-        target[j] = _clamp(_scale(total, layer[5 + 2 * j], layer[4 + 2 * j]), _WIDE)
+        target[j] = _clamp(_scale(total, layer[_SCALE + 2 * j], layer[_BIAS + 2 * j]), _WIDE)
 
 
 def activation(layer: array, source: array, target: array, _: None) -> None:
-    for i in range(layer[0]):
+    for i in range(layer[_INPUTS]):
         target[i] = _curve(layer, source[i])
 
 
 def class_sum(layer: array, source: array, target: array, _: None) -> None:
     start = 0
-    for j in range(layer[1]):
-        stop = start + layer[6 + layer[4] + j]
+    for j in range(layer[_OUTPUTS]):
+        stop = start + layer[_NEXT_VALUE + layer[_SEGMENTS] + j]
         total = -source[start]
         for i in range(start + 1, stop):
             value = -source[i]
@@ -176,8 +218,8 @@ def class_sum(layer: array, source: array, target: array, _: None) -> None:
 
 def class_min(layer: array, source: array, target: array, _: None) -> None:
     start = 0
-    for j in range(layer[1]):
-        stop = start + layer[2 + j]
+    for j in range(layer[_OUTPUTS]):
+        stop = start + layer[_COUNTS + j]
         least = _WIDE
         for i in range(start, stop):
             least = min(least, source[i])
@@ -187,43 +229,43 @@ def class_min(layer: array, source: array, target: array, _: None) -> None:
 
 def gaps(layer: array, source: array, target: array, _: None) -> None:
     """Begin a softmax with how far each value is below the largest."""
-    largest = source[argmax(source, layer[0])]
-    for i in range(layer[0]):
+    largest = source[argmax(source, layer[_INPUTS])]
+    for i in range(layer[_INPUTS]):
         target[i] = largest - source[i]
 
 
 def shares(layer: array, source: array, target: array, _: None) -> None:
     """End a softmax with each value's share of 2**15."""
     total = 0
-    for i in range(layer[0]):
+    for i in range(layer[_INPUTS]):
         total += source[i]
-    for i in range(layer[0]):
+    for i in range(layer[_INPUTS]):
         target[i] = (source[i] << 15) // max(total, 1)
 
 
 def unit_length(layer: array, source: array, target: array, _: None) -> None:
-    limit = layer[2]
-    shift = layer[3]
+    limit = layer[_LIMIT]
+    shift = layer[_LENGTH_SHIFT]
     bits = 1
-    for i in range(layer[0]):
+    for i in range(layer[_INPUTS]):
         bits |= abs(source[i])
     up = 0
     while bits << up < 0x4000:
         up += 1
     total = 0
-    for i in range(layer[0]):
+    for i in range(layer[_INPUTS]):
         total = _add_square(total, source[i] << up, 2 * shift)
     root = 0
     for bit in range(14, -1, -1):
         trial = root | 1 << bit
         if trial * trial <= total:
             root = trial
-    for i in range(layer[0]):
+    for i in range(layer[_INPUTS]):
         target[i] = _clamp((source[i] << up) * limit // max(root, 1) >> shift, limit)
 
 
 def select(layer: array, source: array, target: array, by: array) -> None:
-    target[0] = source[argmax(by, layer[0])]
+    target[0] = source[argmax(by, layer[_INPUTS])]
 
 
 def argmax(values: array, count: int) -> int:
@@ -237,6 +279,6 @@ def argmax(values: array, count: int) -> int:
 def squared_distance(sizes: array, values: array, stored: array, start: int) -> int:
     """`sizes` holds the number of values and the shift of their squares."""
     total = 0
-    for i in range(sizes[0]):
-        total = _add_square(total, values[i] - stored[start + i], sizes[1])
+    for i in range(sizes[_DIMENSIONS]):
+        total = _add_square(total, values[i] - stored[start + i], sizes[_SQUARE_SHIFT])
     return total

@@ -11,6 +11,42 @@ lr. Each function leaves a small number in r0, because a large one would be boxe
 import micropython
 from micropython import const
 
+# Offsets in a record, in bytes. docs/arithmetic.md gives the layouts.
+# Every layer:
+_INPUTS = const(0)
+_OUTPUTS = const(4)
+_LIMIT = const(8)
+# Standardise, which has a pair for each input:
+_MEAN = const(12)
+# Dense and distance layers, which have a pair for each output:
+_WEIGHT_BYTES = const(12)
+_BIAS = const(16)
+# A curve. In a class sum, the counts follow its last value:
+_CURVE_START = const(8)
+_CURVE_SHIFT = const(12)
+_SEGMENTS = const(16)
+_VALUE = const(20)
+_NEXT_VALUE = const(24)
+# Class minimum:
+_COUNTS = const(8)
+# The transform, which has a pair for each channel:
+_CHANNELS = const(0)
+_LOGARITHMS = const(4)
+_KNEE = const(520)
+# The sizes of an embedding:
+_DIMENSIONS = const(0)
+_SQUARE_SHIFT = const(4)
+# A scale:
+_MULTIPLIER = const(0)
+_UP = const(2)
+_DOWN = const(3)
+# A pair, which is a mean or a bias and then a scale:
+_PAIR_OFFSET = const(0)
+_PAIR_MULTIPLIER = const(4 + _MULTIPLIER)
+_PAIR_UP = const(4 + _UP)
+_PAIR_DOWN = const(4 + _DOWN)
+_PAIR_SIZE = const(8)
+
 # Instructions that MicroPython's assembler lacks: load-multiple, and adding to a high register.
 _LDM_R0_R4_R5 = const(0xC830)
 _LDM_R1_R2_R3 = const(0xC90C)
@@ -29,13 +65,13 @@ def run(calls):
 
 @micropython.asm_thumb
 def transform(r0, r1, r2):
-    ldr(r4, [r0, 0])
+    ldr(r4, [r0, _CHANNELS])
     lsl(r4, r4, 2)
     add(r4, r4, r1)
     mov(r12, r4)  # the end of the readings
-    add(r0, 4)
+    add(r0, _LOGARITHMS)
     mov(lr, r0)  # the table of logarithms
-    mov(r4, 129)
+    mov(r4, (_KNEE - _LOGARITHMS) // 4)
     lsl(r4, r4, 2)
     add(r0, r0, r4)  # each channel's knee and its logarithm
 
@@ -112,22 +148,22 @@ def transform(r0, r1, r2):
 
 @micropython.asm_thumb
 def standardise(r0, r1, r2, r3):
-    ldr(r4, [r0, 0])
+    ldr(r4, [r0, _INPUTS])
     lsl(r4, r4, 2)
     add(r4, r4, r1)
     mov(r12, r4)  # the end of the source
-    ldr(r4, [r0, 8])
+    ldr(r4, [r0, _LIMIT])
     mov(lr, r4)  # the limit
-    add(r0, 12)
+    add(r0, _MEAN)
     mov(r7, 0)
     mvn(r7, r7)
     lsr(r7, r7, 3)  # 2**29 - 1
 
     label(value)
     ldr(r3, [r1, 0])
-    ldr(r4, [r0, 0])  # the mean
+    ldr(r4, [r0, _PAIR_OFFSET])  # the mean
     sub(r3, r3, r4)
-    ldrb(r5, [r0, 6])  # the shift up
+    ldrb(r5, [r0, _PAIR_UP])
     mov(r4, r7)
     lsr(r4, r5)
     cmp(r3, r4)
@@ -139,7 +175,7 @@ def standardise(r0, r1, r2, r3):
     mov(r3, r4)
     label(input_kept)
     lsl(r3, r5)
-    ldrh(r5, [r0, 4])
+    ldrh(r5, [r0, _PAIR_MULTIPLIER])
     asr(r6, r3, 15)  # r3 = r3 * r5 >> 15, in two halves
     mul(r6, r5)
     lsl(r3, r3, 17)
@@ -147,7 +183,7 @@ def standardise(r0, r1, r2, r3):
     mul(r3, r5)
     lsr(r3, r3, 15)
     add(r3, r3, r6)
-    ldrb(r5, [r0, 7])  # the shift down
+    ldrb(r5, [r0, _PAIR_DOWN])
     asr(r3, r5)
     mov(r4, lr)
     cmp(r3, r4)
@@ -159,7 +195,7 @@ def standardise(r0, r1, r2, r3):
     mov(r3, r4)
     label(output_kept)
     str(r3, [r2, 0])
-    add(r0, 8)
+    add(r0, _PAIR_SIZE)
     add(r2, 4)
     add(r1, 4)
     data(2, _CMP_R1_R12)
@@ -169,22 +205,22 @@ def standardise(r0, r1, r2, r3):
 
 @micropython.asm_thumb
 def dense(r0, r1, r2, r3):
-    # A word holds one input's digits for four rows, each plus 128. The bytes are never masked out:
+    # A word holds one input's weight bytes for four rows, each plus 128. They are never masked:
     # sum k takes (word >> 8k) * input, which is row k's sum plus 256 times sum k + 1. That wraps,
     # but one subtraction at the end of the rows is exact modulo 2**32, and the true sums fit.
     mov(r4, r8)
     mov(r5, r9)
     mov(r6, r10)
     push({r0, r2, r4, r5, r6})
-    ldr(r4, [r0, 0])
+    ldr(r4, [r0, _INPUTS])
     add(r4, 3)
     lsr(r4, r4, 2)
     lsl(r4, r4, 4)
     add(r4, r4, r1)
     mov(r12, r4)  # the end of the padded source
-    ldr(r4, [r0, 4])
-    ldr(r6, [r0, 12])
-    mul(r6, r4)  # rows of digits left
+    ldr(r4, [r0, _OUTPUTS])
+    ldr(r6, [r0, _WEIGHT_BYTES])
+    mul(r6, r4)  # rows of weight bytes left
     mov(r0, r3)
     mov(r5, r1)
     mov(r4, r2)
@@ -197,7 +233,7 @@ def dense(r0, r1, r2, r3):
     data(2, _CMP_R1_R12)
     bne(total)
     lsl(r7, r7, 7)
-    mov(lr, r7)  # what the 128 in every digit adds to a row
+    mov(lr, r7)  # what the 128 in every weight byte adds to a row
     mov(r1, r5)
     mov(r2, r4)
 
@@ -284,20 +320,20 @@ def dense(r0, r1, r2, r3):
     mov(r8, r4)
     mov(r9, r5)
     mov(r10, r6)
-    ldr(r4, [r0, 4])
-    ldr(r7, [r0, 12])  # digits
+    ldr(r4, [r0, _OUTPUTS])
+    ldr(r7, [r0, _WEIGHT_BYTES])
     mul(r4, r7)
     lsl(r4, r4, 2)
     add(r4, r4, r2)
     mov(r12, r4)
-    ldr(r4, [r0, 8])
+    ldr(r4, [r0, _LIMIT])
     mov(lr, r4)  # the limit
     mov(r1, r2)
-    add(r0, 16)
+    add(r0, _BIAS)
 
     label(output)
     ldr(r3, [r1, 0])
-    ldrb(r5, [r0, 6])  # the shift up
+    ldrb(r5, [r0, _PAIR_UP])
     lsl(r3, r5)
     cmp(r7, 1)
     beq(joined)
@@ -308,7 +344,7 @@ def dense(r0, r1, r2, r3):
     asr(r4, r6)
     add(r3, r3, r4)
     label(joined)
-    ldrh(r5, [r0, 4])
+    ldrh(r5, [r0, _PAIR_MULTIPLIER])
     asr(r6, r3, 15)  # r3 = r3 * r5 >> 15, in two halves
     mul(r6, r5)
     lsl(r3, r3, 17)
@@ -316,9 +352,9 @@ def dense(r0, r1, r2, r3):
     mul(r3, r5)
     lsr(r3, r3, 15)
     add(r3, r3, r6)
-    ldr(r4, [r0, 0])  # the bias
+    ldr(r4, [r0, _PAIR_OFFSET])  # the bias
     add(r3, r3, r4)
-    ldrb(r5, [r0, 7])  # the shift down
+    ldrb(r5, [r0, _PAIR_DOWN])
     asr(r3, r5)
     mov(r4, lr)
     cmp(r3, r4)
@@ -330,7 +366,7 @@ def dense(r0, r1, r2, r3):
     mov(r3, r4)
     label(output_kept)
     str(r3, [r2, 0])
-    add(r0, 8)
+    add(r0, _PAIR_SIZE)
     add(r2, 4)
     add(r1, 4)
     data(2, _CMP_R1_R12)
@@ -340,14 +376,14 @@ def dense(r0, r1, r2, r3):
 
 @micropython.asm_thumb
 def add_length(r0, r1, r2, r3):
-    ldr(r4, [r0, 0])
+    ldr(r4, [r0, _INPUTS])
     lsl(r4, r4, 2)
     add(r4, r4, r1)
     mov(r12, r4)  # the end of the source
-    ldr(r3, [r0, 4])
+    ldr(r3, [r0, _OUTPUTS])
     lsl(r4, r3, 3)
     add(r0, r0, r4)
-    add(r0, 16)  # past the dense part
+    add(r0, _BIAS)  # past the dense part
     data(2, _LDM_R0_R4_R5)  # the shift and the lowest value
     mov(lr, r5)
     mov(r7, 0)
@@ -383,7 +419,7 @@ def add_length(r0, r1, r2, r3):
     label(clip)
     mov(r4, r5)
     label(kept)
-    ldrh(r5, [r0, 0])
+    ldrh(r5, [r0, _MULTIPLIER])
     asr(r6, r4, 15)  # r4 = r4 * r5 >> 15, in two halves
     mul(r6, r5)
     lsl(r4, r4, 17)
@@ -391,7 +427,7 @@ def add_length(r0, r1, r2, r3):
     mul(r4, r5)
     lsr(r4, r4, 15)
     add(r4, r4, r6)
-    ldrb(r5, [r0, 3])  # the shift down
+    ldrb(r5, [r0, _DOWN])
     asr(r4, r5)
     str(r4, [r2, 0])
     add(r0, 4)
@@ -403,11 +439,11 @@ def add_length(r0, r1, r2, r3):
 
 @micropython.asm_thumb
 def activation(r0, r1, r2, r3):
-    ldr(r4, [r0, 0])
+    ldr(r4, [r0, _INPUTS])
     lsl(r4, r4, 2)
     add(r4, r4, r1)
     mov(r12, r4)  # the end of the source
-    ldr(r7, [r0, 8])  # the curve's start
+    ldr(r7, [r0, _CURVE_START])
 
     label(value)
     ldr(r3, [r1, 0])
@@ -415,10 +451,10 @@ def activation(r0, r1, r2, r3):
     bpl(along)
     mov(r3, 0)
     label(along)
-    ldr(r5, [r0, 12])  # the shift
+    ldr(r5, [r0, _CURVE_SHIFT])
     mov(r4, r3)
     lsr(r4, r5)  # the segment
-    ldr(r6, [r0, 16])
+    ldr(r6, [r0, _SEGMENTS])
     cmp(r4, r6)
     bcc(on_curve)
     mov(r4, r6)
@@ -430,10 +466,10 @@ def activation(r0, r1, r2, r3):
     sub(r6, r6, r5)
     lsl(r3, r6)
     lsr(r3, r3, 17)  # the place within the segment, in 15 bits
-    ldr(r5, [r4, 20])
+    ldr(r5, [r4, _VALUE])
     cmp(r3, 0)
     beq(found)
-    ldr(r4, [r4, 24])
+    ldr(r4, [r4, _NEXT_VALUE])
     sub(r4, r4, r5)
     asr(r6, r4, 15)  # r5 += r4 * r3 >> 15, in two halves
     mul(r6, r3)
@@ -454,11 +490,11 @@ def activation(r0, r1, r2, r3):
 
 @micropython.asm_thumb
 def class_sum(r0, r1, r2, r3):
-    ldr(r3, [r0, 16])
-    add(r3, 6)
+    ldr(r3, [r0, _SEGMENTS])
+    add(r3, _NEXT_VALUE // 4)
     lsl(r3, r3, 2)
     add(r3, r3, r0)  # the counts, which follow the curve
-    ldr(r4, [r0, 4])  # classes left
+    ldr(r4, [r0, _OUTPUTS])  # classes left
     mov(r5, 0)
     mvn(r5, r5)
     lsr(r5, r5, 3)  # 2**29 - 1
@@ -481,10 +517,10 @@ def class_sum(r0, r1, r2, r3):
     neg(r3, r3)
     add(r7, r7, r3)
     label(ahead)
-    ldr(r5, [r0, 12])  # the shift
+    ldr(r5, [r0, _CURVE_SHIFT])
     mov(r4, r3)
     lsr(r4, r5)  # the segment
-    ldr(r6, [r0, 16])
+    ldr(r6, [r0, _SEGMENTS])
     cmp(r4, r6)
     bcc(on_curve)
     mov(r4, r6)
@@ -496,10 +532,10 @@ def class_sum(r0, r1, r2, r3):
     sub(r6, r6, r5)
     lsl(r3, r6)
     lsr(r3, r3, 17)  # the place within the segment, in 15 bits
-    ldr(r5, [r4, 20])
+    ldr(r5, [r4, _VALUE])
     cmp(r3, 0)
     beq(found)
-    ldr(r4, [r4, 24])
+    ldr(r4, [r4, _NEXT_VALUE])
     sub(r4, r4, r5)
     asr(r6, r4, 15)  # r5 += r4 * r3 >> 15, in two halves
     mul(r6, r3)
@@ -531,9 +567,9 @@ def class_sum(r0, r1, r2, r3):
 
 @micropython.asm_thumb
 def class_min(r0, r1, r2, r3):
-    ldr(r3, [r0, 4])  # classes left
+    ldr(r3, [r0, _OUTPUTS])  # classes left
     label(each_class)
-    ldr(r4, [r0, 8])  # values left in its run
+    ldr(r4, [r0, _COUNTS])  # values left in its run
     ldr(r5, [r1, 0])
     label(value)
     ldr(r6, [r1, 0])
@@ -554,7 +590,7 @@ def class_min(r0, r1, r2, r3):
 
 @micropython.asm_thumb
 def gaps(r0, r1, r2, r3):
-    ldr(r4, [r0, 0])
+    ldr(r4, [r0, _INPUTS])
     lsl(r4, r4, 2)
     add(r4, r4, r1)
     mov(r12, r4)  # the end of the source
@@ -584,7 +620,7 @@ def gaps(r0, r1, r2, r3):
 
 @micropython.asm_thumb
 def shares(r0, r1, r2, r3):
-    ldr(r4, [r0, 0])
+    ldr(r4, [r0, _INPUTS])
     lsl(r4, r4, 2)
     add(r4, r4, r1)
     mov(r12, r4)  # the end of the source
@@ -649,11 +685,11 @@ def argmax(r0, r1):
 def squared_distance(r0, r1, r2, r3):
     lsl(r3, r3, 2)
     add(r2, r2, r3)
-    ldr(r4, [r0, 0])
+    ldr(r4, [r0, _DIMENSIONS])
     lsl(r4, r4, 2)
     add(r4, r4, r1)
     mov(r12, r4)  # the end of the source
-    ldr(r3, [r0, 4])  # the shift
+    ldr(r3, [r0, _SQUARE_SHIFT])
     mov(r7, 0)
     mvn(r7, r7)
     lsr(r7, r7, 3)  # 2**29 - 1

@@ -14,6 +14,38 @@ from micropython import const
 _WIDE = const(0x1FFFFFFF)
 _NARROW = const(0x7FFF)
 
+# Offsets in a record, in words. docs/arithmetic.md gives the layouts.
+# Every layer:
+_INPUTS = const(0)
+_OUTPUTS = const(1)
+_LIMIT = const(2)
+# Standardise, which has a pair for each input:
+_MEAN = const(3)
+_MEAN_SCALE = const(4)
+# Dense and distance layers, which have a pair for each output:
+_WEIGHT_BYTES = const(3)
+_BIAS = const(4)
+_SCALE = const(5)
+# The end of a distance layer, counted from the word after its pairs:
+_LOWEST_SQUARE = const(1)
+_GAINS = const(2)
+# A curve. In a class sum, the counts follow its last value:
+_CURVE_START = const(2)
+_CURVE_SHIFT = const(3)
+_SEGMENTS = const(4)
+_VALUE = const(5)
+_NEXT_VALUE = const(6)
+# Class minimum:
+_COUNTS = const(2)
+# The transform, which has a pair for each channel:
+_CHANNELS = const(0)
+_LOGARITHMS = const(1)
+_KNEE = const(130)
+_LOG_KNEE = const(131)
+# The sizes of an embedding:
+_DIMENSIONS = const(0)
+_SQUARE_SHIFT = const(1)
+
 
 @micropython.viper
 def run(calls):
@@ -25,14 +57,14 @@ def run(calls):
 def transform(record: ptr32, readings: ptr32, target: ptr32):
     pad = int(uint(-1) >> 27) & 32
     wide = _WIDE
-    for channel in range(record[0]):
+    for channel in range(record[_CHANNELS]):
         x = readings[channel] << pad >> pad
         size = x if x >= 0 else -1 - x
         if size >= wide:
             size = wide
         elif x < 0:
             size += 1
-        knee = record[130 + 2 * channel]
+        knee = record[_KNEE + 2 * channel]
         if knee:
             size += knee
             octave = 29
@@ -42,22 +74,22 @@ def transform(record: ptr32, readings: ptr32, target: ptr32):
                     size <<= step
                     octave -= step
                 step >>= 1
-            index = 1 + (size >> 22 & 127)
+            index = _LOGARITHMS + (size >> 22 & 127)
             low = record[index]
             rise = (record[index + 1] - low) * (size >> 10 & 0xFFF) >> 12
-            size = (octave << 24) + low + rise - record[131 + 2 * channel]
+            size = (octave << 24) + low + rise - record[_LOG_KNEE + 2 * channel]
         target[channel] = size if x >= 0 else 0 - size
 
 
 @micropython.viper
 def standardise(layer: ptr32, source: ptr32, target: ptr32, _: object):
     pad = int(uint(-1) >> 27) & 32
-    limit = layer[2]
-    for i in range(layer[0]):
-        scale = layer[4 + 2 * i]
+    limit = layer[_LIMIT]
+    for i in range(layer[_INPUTS]):
+        scale = layer[_MEAN_SCALE + 2 * i]
         up = scale >> 16 & 255
         reach = _WIDE >> up
-        value = source[i] - layer[3 + 2 * i] << pad >> pad
+        value = source[i] - layer[_MEAN + 2 * i] << pad >> pad
         if value > reach:
             value = reach
         elif value + reach < 0:
@@ -76,15 +108,15 @@ def standardise(layer: ptr32, source: ptr32, target: ptr32, _: object):
 def dense(layer: ptr32, source: ptr32, target: ptr32, weights: ptr32):
     """Sums four rows at a time, by the method that `thumb.dense` describes."""
     pad = int(uint(-1) >> 27) & 32
-    end = int(source) + (layer[0] + 3 >> 2 << 4)
+    end = int(source) + (layer[_INPUTS] + 3 >> 2 << 4)
     offset = 0
-    for i in range(layer[0] + 3 >> 2 << 2):
+    for i in range(layer[_INPUTS] + 3 >> 2 << 2):
         offset += source[i]
     offset <<= 7
 
-    digits = layer[3]
+    weight_bytes = layer[_WEIGHT_BYTES]
     row = 0
-    while row < layer[1] * digits:
+    while row < layer[_OUTPUTS] * weight_bytes:
         sum0 = sum1 = sum2 = sum3 = 0
         x = source
         while int(x) != end:
@@ -121,16 +153,16 @@ def dense(layer: ptr32, source: ptr32, target: ptr32, weights: ptr32):
         target[row + 3] = sum3 - offset
         row += 4
 
-    limit = layer[2]
-    for j in range(layer[1]):
-        scale = layer[5 + 2 * j]
+    limit = layer[_LIMIT]
+    for j in range(layer[_OUTPUTS]):
+        scale = layer[_SCALE + 2 * j]
         up = scale >> 16 & 255
-        value = target[j * digits] << pad >> pad << up
-        if digits == 2:
+        value = target[j * weight_bytes] << pad >> pad << up
+        if weight_bytes == 2:
             value += target[2 * j + 1] << pad >> pad >> 8 - up
         multiplier = scale & 0xFFFF
         value = (value >> 15) * multiplier + ((value & 0x7FFF) * multiplier >> 15)
-        value = value + layer[4 + 2 * j] << pad >> pad >> (scale >> 24)
+        value = value + layer[_BIAS + 2 * j] << pad >> pad >> (scale >> 24)
         if value > limit:
             value = limit
         elif value + limit < 0:
@@ -142,22 +174,22 @@ def dense(layer: ptr32, source: ptr32, target: ptr32, weights: ptr32):
 def add_length(layer: ptr32, source: ptr32, target: ptr32, _: object):
     pad = int(uint(-1) >> 27) & 32
     wide = _WIDE
-    tail = 4 + 2 * layer[1]
+    tail = _BIAS + 2 * layer[_OUTPUTS]
     shift = layer[tail]
-    lowest = layer[tail + 1] << pad >> pad
+    lowest = layer[tail + _LOWEST_SQUARE] << pad >> pad
     length = 0
-    for i in range(layer[0]):
+    for i in range(layer[_INPUTS]):
         value = source[i] << pad >> pad
         length += value * value >> shift
         if length > wide:
             length = wide
-    for j in range(layer[1]):
+    for j in range(layer[_OUTPUTS]):
         value = length + target[j] << pad >> pad
         if value < lowest:
             value = lowest
         elif value > wide:
             value = wide
-        scale = layer[tail + 2 + j]
+        scale = layer[tail + _GAINS + j]
         multiplier = scale & 0xFFFF
         value = (value >> 15) * multiplier + ((value & 0x7FFF) * multiplier >> 15)
         target[j] = value >> (scale >> 24)
@@ -166,18 +198,18 @@ def add_length(layer: ptr32, source: ptr32, target: ptr32, _: object):
 @micropython.viper
 def activation(layer: ptr32, source: ptr32, target: ptr32, _: object):
     pad = int(uint(-1) >> 27) & 32
-    shift = layer[3]
-    for i in range(layer[0]):
-        along = source[i] - layer[2] << pad >> pad
+    shift = layer[_CURVE_SHIFT]
+    for i in range(layer[_INPUTS]):
+        along = source[i] - layer[_CURVE_START] << pad >> pad
         if along < 0:
             along = 0
         index = along >> shift
-        if index >= layer[4]:
-            target[i] = layer[5 + layer[4]]
+        if index >= layer[_SEGMENTS]:
+            target[i] = layer[_VALUE + layer[_SEGMENTS]]
         else:
             fraction = along - (index << shift) << 29 - shift >> 14
-            low = layer[5 + index]
-            rise = layer[6 + index] - low << pad >> pad
+            low = layer[_VALUE + index]
+            rise = layer[_NEXT_VALUE + index] - low << pad >> pad
             target[i] = low + (rise >> 15) * fraction + ((rise & 0x7FFF) * fraction >> 15)
 
 
@@ -185,11 +217,11 @@ def activation(layer: ptr32, source: ptr32, target: ptr32, _: object):
 def class_sum(layer: ptr32, source: ptr32, target: ptr32, _: object):
     pad = int(uint(-1) >> 27) & 32
     wide = _WIDE
-    shift = layer[3]
-    segments = layer[4]
+    shift = layer[_CURVE_SHIFT]
+    segments = layer[_SEGMENTS]
     i = 0
-    for j in range(layer[1]):
-        stop = i + layer[6 + segments + j]
+    for j in range(layer[_OUTPUTS]):
+        stop = i + layer[_NEXT_VALUE + segments + j]
         total = 0 - source[i] << pad >> pad
         i += 1
         while i < stop:
@@ -200,11 +232,11 @@ def class_sum(layer: ptr32, source: ptr32, target: ptr32, _: object):
                 gap = 0 - gap
             index = gap >> shift
             if uint(index) >= uint(segments):
-                total += layer[5 + segments]
+                total += layer[_VALUE + segments]
             else:
                 fraction = gap - (index << shift) << 29 - shift >> 14
-                low = layer[5 + index]
-                rise = layer[6 + index] - low
+                low = layer[_VALUE + index]
+                rise = layer[_NEXT_VALUE + index] - low
                 total += low + (rise >> 15) * fraction + ((rise & 0x7FFF) * fraction >> 15)
             if total > wide:
                 total = wide
@@ -215,8 +247,8 @@ def class_sum(layer: ptr32, source: ptr32, target: ptr32, _: object):
 def class_min(layer: ptr32, source: ptr32, target: ptr32, _: object):
     pad = int(uint(-1) >> 27) & 32
     i = 0
-    for j in range(layer[1]):
-        stop = i + layer[2 + j]
+    for j in range(layer[_OUTPUTS]):
+        stop = i + layer[_COUNTS + j]
         least = source[i] << pad
         while i < stop:
             value = source[i] << pad
@@ -230,21 +262,21 @@ def class_min(layer: ptr32, source: ptr32, target: ptr32, _: object):
 def gaps(layer: ptr32, source: ptr32, target: ptr32, _: object):
     pad = int(uint(-1) >> 27) & 32
     largest = source[0] << pad
-    for i in range(layer[0]):
+    for i in range(layer[_INPUTS]):
         if source[i] << pad > largest:
             largest = source[i] << pad
-    for i in range(layer[0]):
+    for i in range(layer[_INPUTS]):
         target[i] = (largest >> pad) - source[i]
 
 
 @micropython.viper
 def shares(layer: ptr32, source: ptr32, target: ptr32, _: object):
     total = 0
-    for i in range(layer[0]):
+    for i in range(layer[_INPUTS]):
         total += source[i]
     if total < 1:
         total = 1
-    for i in range(layer[0]):
+    for i in range(layer[_INPUTS]):
         target[i] = (source[i] << 15) // total
 
 
@@ -262,11 +294,11 @@ def argmax(values: ptr32, count: int) -> int:
 def squared_distance(sizes: ptr32, values: ptr32, stored: ptr32, start: int) -> int:
     pad = int(uint(-1) >> 27) & 32
     total = 0
-    for i in range(sizes[0]):
+    for i in range(sizes[_DIMENSIONS]):
         value = values[i] - stored[start + i] << pad >> pad
         if uint(value + _NARROW) > uint(2 * _NARROW):
             value = _NARROW
-        total += value * value >> sizes[1]
+        total += value * value >> sizes[_SQUARE_SHIFT]
         if total > _WIDE:
             return _WIDE
     return total
