@@ -42,7 +42,7 @@ def command(
     from enose_trainer.data import read_data
 
     bundle = load_bundle(folder)
-    dataset = read_data(data, names(groups), bundle.nose.layout, bundle.nose.labels)
+    dataset = read_data(data, names(groups), model=bundle.nose)
     result = emulate(
         bundle, dataset, board=board.value, limit=limit, kernel=kernel, firmware=firmware
     )

@@ -2,17 +2,16 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from enose_export.answers import Answers, answers_from_json, answers_to_json, known_answers
 from enose_export.onnx_model import onnx_agreement, to_onnx
 from enose_export.quantiser import LEAST_AGREEMENT, agreement, quantise
 from enose_export.table import ram_bytes, read_table, write_table
 from enose_trainer.common.limits import MAX_FILE_BYTES, read_bounded
+from enose_trainer.common.own_files import check_folder, is_whole, write_folder
 from enose_trainer.errors import EnoseError
 from enose_trainer.model_file import load_nose, nose_file
 from enose_trainer.nose.model import Nose
@@ -52,23 +51,27 @@ class ExportSummary:
 
 
 def export_bundle(nose: Nose, folder: str | Path) -> ExportSummary:
-    """Write the bundle of `nose` into `folder`, leaving other files there alone.
+    """Write the bundle of `nose` into `folder`, and say what it needs of a board.
 
-    Nothing is written unless both ONNX and fixed point agree with `nose`.
+    Files of an earlier export are replaced if nobody has changed them, and all other files in the
+    folder stay. If any other file has a name that the bundle needs, `EnoseError` is raised before
+    the work starts. Nothing is written unless both ONNX and fixed point agree with `nose`.
     """
     folder = Path(folder)
     if (folder / RUNTIME).exists() and not (folder / RUNTIME / "kernels").is_dir():
         raise EnoseError(f"{folder / RUNTIME} is in the way of the runtime; export elsewhere")
+    runtime = _runtime_files()
+    check_folder(folder, [TABLE, ONNX, NOSE, ANSWERS, *runtime])
     model, onnx = quantise(nose), to_onnx(nose)
     if (onnx_share := onnx_agreement(nose, onnx)) < LEAST_AGREEMENT:
         raise EnoseError(
             f"ONNX agrees with the float model on only {onnx_share:.1%} of the training samples"
         )
-    table, saved, runtime = write_table(model), nose_file(nose), _runtime_files()
+    table, saved = write_table(model), nose_file(nose)
     answers = answers_to_json(known_answers(nose, model))
     sealed = {"sha256": _seal(table, saved, answers), "answers": answers}
     files = {ONNX: onnx, TABLE: table, NOSE: saved, ANSWERS: json.dumps(sealed).encode()}
-    _write_together(folder, runtime | files)
+    write_folder(folder, runtime | files)
     return ExportSummary(
         table_bytes=len(table),
         flash_bytes=len(table) + sum(map(len, runtime.values())),
@@ -81,6 +84,8 @@ def export_bundle(nose: Nose, folder: str | Path) -> ExportSummary:
 def load_bundle(folder: str | Path) -> Bundle:
     """Read a bundle, refusing one whose files are damaged or come from different exports."""
     folder = Path(folder)
+    if not is_whole(folder):
+        raise EnoseError(f"{folder}: an export into this folder did not finish; export again")
     for name in (TABLE, NOSE, ANSWERS, RUNTIME):
         if not (folder / name).exists():
             raise EnoseError(f"{folder}: holds no {name}; give a folder written by `enose export`")
@@ -111,20 +116,3 @@ def _runtime_files() -> dict[str, bytes]:
     package = Path(spec.origin).parent
     sources = sorted(package.rglob("*.py"))
     return {path.relative_to(package.parent).as_posix(): path.read_bytes() for path in sources}
-
-
-def _write_together(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Write every file aside before replacing any, so that a full disk changes nothing."""
-    for name in files:
-        if (folder / name).is_dir():
-            raise EnoseError(f"{folder / name}: is a folder, where the bundle needs a file")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".export-", dir=folder) as drafts:
-            for number, (name, content) in enumerate(files.items()):
-                Path(drafts, str(number)).write_bytes(content)
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            for number, name in enumerate(files):
-                Path(drafts, str(number)).replace(folder / name)
-    except OSError as error:
-        raise EnoseError(f"{folder}: cannot write the bundle: {error.strerror}") from error

@@ -81,3 +81,20 @@ def test_a_failed_download_says_what_to_fetch_and_leaves_nothing(tmp_path, monke
     with pytest.raises(EnoseError, match=r"v1\.24\.1\.uf2.*--firmware"):
         find_firmware("1.24.1")
     assert not list(tmp_path.iterdir())
+
+
+def test_firmware_with_another_checksum_is_refused(tmp_path, monkeypatch):
+    def download(*arguments, **options):
+        path.write_bytes(b"UF2 with a changed byte")
+        return path
+
+    path = tmp_path / "firmware.uf2"
+    monkeypatch.setattr(firmware_module, "_cache_path", lambda version: path)
+    monkeypatch.setattr(firmware_module, "retrieve", download)
+    with pytest.raises(EnoseError, match="wrong SHA-256 checksum, so it was deleted"):
+        find_firmware()
+    assert not path.exists()
+    download()
+    with pytest.raises(EnoseError, match=r"firmware\.uf2: this is not the official"):
+        find_firmware()
+    assert find_firmware(str(path)) == path

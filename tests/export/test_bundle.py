@@ -1,5 +1,6 @@
 import errno
 import json
+import os
 import shutil
 from dataclasses import fields, replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from enose_export import bundle as bundle_module
 from enose_export.bundle import export_bundle, load_bundle
 from enose_export.onnx_model import to_onnx
 from enose_export.table import read_table
+from enose_trainer.common.own_files import MANIFEST
 from enose_trainer.errors import EnoseError
 from enose_trainer.model_file import nose_file, save_nose
 from tests.micropython import run_json
@@ -67,6 +69,47 @@ def test_exporting_again_keeps_the_users_files(folder):
     assert {(folder / name).read_text(encoding="utf-8") for name in own} == {"mine"}
 
 
+@pytest.mark.parametrize("name", ["model.onnx", "model.bin", "enose/drivers/adc.py"])
+def test_a_changed_or_foreign_file_stops_the_export_before_the_work(folder, monkeypatch, name):
+    with open(folder / name, "ab") as file:
+        file.write(b"# mine")
+    before = contents(folder)
+    monkeypatch.delattr(bundle_module, "quantise")
+    with pytest.raises(EnoseError, match=f"{name}: .*Nothing was replaced"):
+        export_bundle(table_nose(), folder)
+    assert contents(folder) == before
+
+
+def test_a_strangers_onnx_file_is_kept(tmp_path):
+    (tmp_path / "model.onnx").write_bytes(b"another network")
+    with pytest.raises(EnoseError, match=r"model\.onnx: .*did not write it"):
+        export_bundle(table_nose(), tmp_path)
+    assert contents(tmp_path) == {tmp_path / "model.onnx": b"another network"}
+
+
+@pytest.mark.parametrize("last", ["table.py", "model.onnx", "known-answers.json"])
+def test_a_kill_leaves_no_mixed_bundle_that_loads(folder, monkeypatch, last):
+    move = os.replace
+
+    def move_until_killed(source, target):
+        move(source, target)
+        if target.name == last:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(os, "replace", move_until_killed)
+        export_bundle(table_nose(), folder)
+    with pytest.raises(EnoseError, match="did not finish"):
+        load_bundle(folder)
+    export_bundle(table_nose(), folder)
+    assert load_bundle(folder).nose.labels == ("a", "b", "c")
+
+
+def test_a_bundle_without_a_list_of_its_files_loads(folder):
+    (folder / MANIFEST).unlink()
+    assert load_bundle(folder).nose.labels == sniff_nose().labels
+
+
 def test_another_folder_named_enose_is_not_written_into(tmp_path):
     (tmp_path / "enose").mkdir()
     (tmp_path / "enose" / "app.py").write_text("mine", encoding="utf-8")
@@ -80,7 +123,7 @@ def test_a_full_disk_leaves_the_earlier_bundle(folder, monkeypatch):
     before, write = contents(folder), Path.write_bytes
 
     def fail_on_the_last_file(path, content):
-        if content.startswith(b'{"sha256"'):
+        if content.startswith(b'{"sha256": "'):
             raise OSError(errno.ENOSPC, "No space left on device")
         return write(path, content)
 

@@ -1,5 +1,6 @@
 """Finding the official Raspberry Pi Pico firmware, which rp2040py downloads and caches."""
 
+import hashlib
 import logging
 from contextlib import suppress
 from http.client import HTTPException
@@ -10,12 +11,23 @@ from rp2040py.utils.firmware_retrieve import MICROPYTHON, retrieve
 from enose_trainer.errors import EnoseError
 
 PINNED_VERSION = "1.25.0"
+PINNED_SHA256 = "e0c40eacf1afc550a6add74888c48bb981b28788a6d75a62a0e2444e997b9864"
 
 
 def cached_firmware(version: str = PINNED_VERSION) -> Path | None:
-    """The firmware's file if it has been downloaded before."""
+    """The firmware's file if it has been downloaded before.
+
+    Raises `EnoseError` if the file of the pinned version does not have the official checksum.
+    """
     path = _cache_path(version)
-    return path if path.is_file() else None
+    if not path.is_file():
+        return None
+    if not _has_right_checksum(path, version):
+        raise EnoseError(
+            f"{path}: this is not the official MicroPython {version} firmware, because its SHA-256 "
+            "checksum differs. Delete the file, and enose will download it again"
+        )
+    return path
 
 
 def find_firmware(firmware: str | None = None) -> Path:
@@ -36,7 +48,19 @@ def find_firmware(firmware: str | None = None) -> Path:
         raise EnoseError(
             f"cannot download {_url(version)}. Fetch it yourself and name the file with --firmware"
         )
+    if not _has_right_checksum(path, version):
+        path.unlink()
+        raise EnoseError(
+            f"the download of {_url(version)} has the wrong SHA-256 checksum, so it was deleted. "
+            "Try again, or fetch the file yourself and name it with --firmware"
+        )
     return path
+
+
+def _has_right_checksum(path: Path, version: str) -> bool:
+    """Only the checksum of the pinned version is known. Any other version passes."""
+    checksum = hashlib.sha256(path.read_bytes()).hexdigest()
+    return version != PINNED_VERSION or checksum == PINNED_SHA256
 
 
 def _cache_path(version: str) -> Path:
