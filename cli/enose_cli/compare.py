@@ -28,7 +28,8 @@ def command(
     recipe = read_recipe(
         projection=projection, sensors=options.names(sensors), max_bytes=max_bytes, seed=seed
     )
-    result = compare(read_data(data, options.names(groups)), recipe, options.names(models))
+    dataset = read_data(data, options.names(groups), sensors=recipe.sensors)
+    result = compare(dataset, recipe, options.names(models))
     if json:
         methods = [
             {

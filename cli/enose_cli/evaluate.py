@@ -17,7 +17,7 @@ def command(
     from enose_trainer.model_file import load_nose
 
     nose = load_nose(model)
-    dataset = read_data(data, options.names(groups), nose.layout, nose.labels)
+    dataset = read_data(data, options.names(groups), model=nose)
     evaluation = evaluate(nose, dataset)
     unseen = [label for label in dataset.labels if nose.labels and label not in nose.labels]
     if json:

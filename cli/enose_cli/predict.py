@@ -25,7 +25,7 @@ def command(
     from enose_trainer.model_file import load_nose
 
     nose = load_nose(model)
-    dataset = read_data(data, options.names(groups), nose.layout)
+    dataset = read_data(data, options.names(groups), model=nose)
     rows = prediction_rows(nose, predict(nose, dataset, each_window=windows))
     if json:
         print_json({"samples": len(rows), "amount_unit": nose.amount_unit, "predictions": rows})

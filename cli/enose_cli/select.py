@@ -47,12 +47,14 @@ def command(
 ) -> None:
     """Find the fewest sensors that do the job, and train a model that needs only those."""
     from enose_cli.report import write_report
+    from enose_trainer.common.own_files import check_model, check_page, report_path
     from enose_trainer.data import read_data
-    from enose_trainer.model_file import check_destination, save_nose
+    from enose_trainer.model_file import save_nose
     from enose_trainer.recipe_file import read_recipe
     from enose_trainer.screening import select_sensors
 
-    check_destination(output)
+    check_model(output, data)
+    check_page(report_path(output))
     asked = read_recipe(
         recipe,
         model=model,
@@ -62,7 +64,7 @@ def command(
         seed=seed,
     )
     asked = _with_settings(asked, settings or ())
-    dataset = read_data(data, options.names(groups))
+    dataset = read_data(data, options.names(groups), sensors=asked.sensors)
     costs = _parse_costs(cost, dataset.sensors) if cost else None
     screening = select_sensors(
         dataset, asked, max_sensors, options.names(keep) or (), costs, errors=0 if best else 1

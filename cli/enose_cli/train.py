@@ -33,12 +33,14 @@ def command(
 ) -> None:
     """Train a model, measure it on held-out data, and write it with its report."""
     from enose_cli.report import write_report
+    from enose_trainer.common.own_files import check_model, check_page, report_path
     from enose_trainer.data import read_data
-    from enose_trainer.model_file import check_destination, save_nose
+    from enose_trainer.model_file import save_nose
     from enose_trainer.recipe_file import parse_widths, read_recipe
     from enose_trainer.training import train
 
-    check_destination(output)
+    check_model(output, data)
+    check_page(report_path(output))
     asked = read_recipe(
         recipe,
         settings or (),
@@ -50,7 +52,7 @@ def command(
         compensate=compensate or None,
         seed=seed,
     )
-    training = train(read_data(data, options.names(groups)), asked)
+    training = train(read_data(data, options.names(groups), sensors=asked.sensors), asked)
     report = write_report(training, output)
     save_nose(training.nose, output)
     if json:

@@ -4,10 +4,10 @@ import pytest
 
 from enose_cli.select import _parse_costs, _with_settings
 from enose_trainer.errors import EnoseError
-from enose_trainer.model_file import load_nose
+from enose_trainer.model_file import load_nose, save_nose
 from enose_trainer.recipe import Recipe
 from enose_trainer.simulation import write_recordings
-from tests.noses import sniffs
+from tests.noses import sniffs, table_nose
 
 QUICK = ("--model", "pnn", "--projection", "lda")
 
@@ -40,10 +40,11 @@ def test_the_table_marks_the_choice(enose, card, tmp_path):
 
 def test_a_refusal_leaves_the_earlier_model(enose, card, tmp_path):
     model = tmp_path / "few.enose"
-    model.write_bytes(b"earlier")
+    save_nose(table_nose(), model)
+    earlier = model.read_bytes()
     done = enose("select", card, "-o", model, "--set", "populaton=9", ok=False)
     assert "no search setting 'populaton'" in done.stderr
-    assert model.read_bytes() == b"earlier"
+    assert model.read_bytes() == earlier
 
 
 def test_settings_go_to_the_search_or_to_the_named_model():

@@ -72,5 +72,5 @@ def test_a_failed_run_leaves_the_earlier_model(trained, enose, tmp_path):
 
 def test_the_data_is_never_replaced_by_the_model(trained, enose):
     data, before = trained[1], trained[1].read_bytes()
-    assert "exists already" in enose("train", data, "-o", data, ok=False).stderr
+    assert "also the input" in enose("train", data, "-o", data, ok=False).stderr
     assert data.read_bytes() == before
