@@ -33,6 +33,18 @@ def enose():
     return run
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Under `.ci/run`, a skip is a failure unless it is for something that CI cannot get."""
+    report = yield
+    excuses = os.environ.get("ENOSE_MAY_SKIP")
+    if excuses is not None and report.skipped:
+        reason = str(report.longrepr)
+        if not any(excuse in reason for excuse in excuses.split(",") if excuse):
+            report.outcome, report.longrepr = "failed", f"CI may not skip this test: {reason}"
+    return report
+
+
 def pytest_collection_modifyitems(items):
     """Start the emulated Pico's long test first, so that the other core has work meanwhile."""
     items.sort(key=lambda item: item.path.name != "test_pico_instrument.py")
