@@ -2,6 +2,7 @@
 
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -38,8 +39,26 @@ for name in COMMANDS:
     app.command(name)(import_module(f"enose_cli.{name}").command)
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"enose {version('enose')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, help="Print the version and stop."),
+    ] = False,
+) -> None:
+    """Declares the options that stand before a command."""
+
+
 def main() -> None:
-    """Run a command; bad input ends it with one message and status 1."""
+    """Run a command; bad input ends it with one message and exit status 1."""
     show_log()
     try:
         app(prog_name="enose")
