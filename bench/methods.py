@@ -26,12 +26,12 @@ from enose_trainer.models.least_squares import forward_selection
 from enose_trainer.models.losses import LOSSES
 from enose_trainer.models.perceptron import Perceptron, Unit
 from enose_trainer.nose.model import Nose
-from enose_trainer.recipe import Recipe
+from enose_trainer.recipe import Projection, Recipe
 from enose_trainer.training import fit
 
 PNN_BYTES = 20_000
 SEEDS = 3
-PROJECTIONS = ("lda", "whiten", "none")
+PROJECTIONS: tuple[Projection, ...] = ("lda", "whiten", "none")
 SMOOTH: tuple[Unit, ...] = ("tanh", "logistic", "relu", "linear")
 
 

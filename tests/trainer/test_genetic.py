@@ -178,11 +178,11 @@ def test_patience_ends_a_search_that_gains_nothing():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"population": 1}, "population=1"),
-        ({"selection": "lottery"}, "'lottery'.*'roulette'"),
-        ({"mutation_rate": 1.5}, "mutation_rate=1.5"),
+        ({"population": 1}, "'population'.* 2, not 1"),
+        ({"selection": "lottery"}, "'roulette'.*not 'lottery'"),
+        ({"mutation_rate": 1.5}, "'mutation_rate'.* 1, not 1.5"),
         ({"elite": 40}, "no room"),
-        ({"populaton": 9}, "'populaton'; there are population"),
+        ({"populaton": 9}, "'populaton'; did you mean 'population'"),
     ],
 )
 def test_a_bad_setting_is_named(change, message):

@@ -5,23 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, NonNegativeInt, PositiveInt
-
-from enose_trainer.common.toml_file import Keys, load_toml
+from enose_trainer.common.settings import check_settings
+from enose_trainer.common.toml_file import read_toml
 from enose_trainer.errors import EnoseError
 from enose_trainer.recipe import Recipe
-
-
-class RecipeKeys(Keys):
-    model: str = "auto"
-    projection: str = "auto"
-    hidden: tuple[PositiveInt, ...] | None = None
-    sensors: tuple[str, ...] | None = None
-    max_bytes: PositiveInt | None = None
-    compensate: bool = False
-    seed: NonNegativeInt = Field(default=0, lt=2**31)
-    settings: dict[str, Any] = Field(default_factory=dict)
-    search: dict[str, Any] = Field(default_factory=dict)
 
 
 def read_recipe(path: Path | None = None, settings: Iterable[str] = (), **options: Any) -> Recipe:
@@ -30,8 +17,8 @@ def read_recipe(path: Path | None = None, settings: Iterable[str] = (), **option
     >>> read_recipe(settings=["spread=0.5", "form=dot"], model="pnn").settings
     {'spread': 0.5, 'form': 'dot'}
     """
-    keys = dict(RecipeKeys() if path is None else load_toml(path, RecipeKeys))
-    keys["settings"] |= parse_settings(settings)
+    keys = {} if path is None else check_settings(read_toml(path), Recipe, str(path))
+    keys["settings"] = {**keys.get("settings", {}), **parse_settings(settings)}
     return Recipe(**keys | {name: value for name, value in options.items() if value is not None})
 
 
@@ -48,6 +35,16 @@ def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
         except tomllib.TOMLDecodeError:
             parsed[name] = text
     return parsed
+
+
+def parse_sniff(text: str | None) -> float | str | None:
+    """The value of `--sniff`: a number of seconds, or `auto`."""
+    if text is None or text.strip().lower() == "auto":
+        return text and "auto"
+    try:
+        return float(text)
+    except ValueError:
+        raise EnoseError(f"--sniff takes a number of seconds or auto, not {text!r}") from None
 
 
 def parse_widths(text: str | None) -> tuple[int, ...] | None:

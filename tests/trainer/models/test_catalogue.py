@@ -103,14 +103,14 @@ def test_refuses_a_budget_that_nothing_fits(name):
     ("name", "settings", "message"),
     [
         ("svm", {}, "no model 'svm'. The models are bp, "),
-        ("pnn", {"hidden": 3}, "'pnn' has no setting 'hidden'. Its settings are patterns, "),
-        ("bp", {"activation": "sine"}, "activation is 'sine'; it must be 'tanh' or 'logistic'"),
-        ("bp", {"hidden": [8, 0]}, r"hidden is \[8, 0\]; it must be a whole number from 1 to"),
-        ("bp", {"epochs": True}, "epochs is True"),
-        ("bp", {"momentum": 1}, "momentum is 1; it must be a number from 0 to below 1"),
-        ("bp", {"output": ["linear"]}, r"output is \['linear'\]"),
-        ("rbf", {"spread": float("nan")}, "spread is nan"),
-        ("rbf", {"units": 10**9}, "units is 1000000000"),
+        ("pnn", {"hidden": 3}, "'pnn' has no setting 'hidden'. Its settings are epochs, form, "),
+        ("bp", {"activation": "sine"}, "'activation': should be 'tanh', .* not 'sine'"),
+        ("bp", {"hidden": [8, 0]}, r"'hidden\[2\]': should be .* 1, not 0"),
+        ("bp", {"epochs": True}, "'epochs': should be a valid integer or 'auto', not True"),
+        ("bp", {"momentum": 1}, "'momentum': should be less than 1, not 1"),
+        ("bp", {"output": ["linear"]}, r"'output': should be .* not \('linear',\)"),
+        ("rbf", {"spread": float("nan")}, "'spread': should be a finite number, not nan"),
+        ("rbf", {"units": 10**9}, "'units': .* 2048, not 1000000000"),
     ],
 )
 @pytest.mark.parametrize("make", [make_classifier, make_regressor])
@@ -120,7 +120,7 @@ def test_quotes_a_bad_name_or_value(make, name, settings, message):
 
 
 def test_fit_checks_settings_too():
-    with pytest.raises(EnoseError, match="random_state is -1"):
+    with pytest.raises(EnoseError, match=r"'random_state': .* 0, not -1"):
         bp.BPClassifier(random_state=-1).fit(*blobs())
 
 
@@ -136,5 +136,5 @@ def test_settings_override_a_variants_own():
 
 def test_the_manual_names_every_variant_and_setting():
     page = (Path(__file__).parents[3] / "docs" / "methods.md").read_text(encoding="utf-8")
-    settings = {setting for kind in OWN for setting in KINDS[kind].classifier.allowed}
+    settings = {setting for kind in OWN for setting in KINDS[kind].classifier.setting_names()}
     assert {*NAMES, *settings} <= set(re.findall(r"`([\w-]+)`", page))

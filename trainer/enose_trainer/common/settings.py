@@ -1,64 +1,56 @@
-"""What a setting may hold, in a form that both tests a value and words the refusal."""
+"""Checking the settings of a model, a search or a recipe against the annotations of its fields.
 
-import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from numbers import Integral, Real
-from typing import Any
+The same validator checks the keys of cards and rig files (`toml_file.check_keys`).
+"""
 
-from enose_trainer.errors import EnoseError
+from collections.abc import Mapping
+from dataclasses import fields
+from functools import cache
+from typing import Annotated, Any, TypeAlias, get_type_hints
 
+import numpy as np
+from pydantic import ConfigDict, Field, create_model
 
-@dataclass(frozen=True)
-class Allowed:
-    """A set of values. `a | b` allows either."""
+from enose_trainer.common.toml_file import Keys, check_keys
 
-    words: str
-    holds: Callable[[Any], bool]
-
-    def __or__(self, other: "Allowed") -> "Allowed":
-        return Allowed(
-            f"{self.words} or {other.words}", lambda value: self.holds(value) or other.holds(value)
-        )
-
-
-def one_of(*names: str | None) -> Allowed:
-    return Allowed(
-        " or ".join(map(repr, names)),
-        lambda value: isinstance(value, str | None) and value in names,
-    )
+Count: TypeAlias = Annotated[int, Field(ge=1)]
+Natural: TypeAlias = Annotated[int, Field(ge=0)]
+Positive: TypeAlias = Annotated[float, Field(gt=0)]
+NotNegative: TypeAlias = Annotated[float, Field(ge=0)]
+Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+Units: TypeAlias = Annotated[int, Field(ge=1, le=2048)]
+"""The width of one layer of a network."""
 
 
-def number(words: str, holds: Callable[[Any], bool], kind: type = Real) -> Allowed:
-    def is_number(value: Any) -> bool:
-        return isinstance(value, kind) and not isinstance(value, bool)
+def check_settings(settings: Mapping[str, Any], owner: type, source: str) -> dict[str, Any]:
+    """Check `settings` against the fields of the dataclass `owner`, and return them.
 
-    return Allowed(words, lambda value: is_number(value) and holds(value))
-
-
-def whole(least: int, most: int) -> Allowed:
-    words = f"a whole number from {least} to {most}"
-    return number(words, lambda value: least <= value <= most, Integral)
-
-
-def list_of(item: Allowed) -> Allowed:
-    return Allowed(
-        f"a list in which each is {item.words}",
-        lambda value: isinstance(value, list | tuple) and all(map(item.holds, value)),
-    )
+    NumPy numbers come back as Python numbers, and lists as tuples. An unknown name or a wrong
+    value raises `EnoseError`, with a message that starts with `source`.
+    """
+    plain = {name: _plain(value) for name, value in settings.items()}
+    checked = check_keys(plain, _schema(owner), source, noun="setting")
+    return {name: getattr(checked, name) for name in settings}
 
 
-AUTO = one_of("auto")
-POSITIVE = number("a number above 0", lambda value: 0 < value < math.inf)
-NOT_NEGATIVE = number("a number from 0 up", lambda value: 0 <= value < math.inf)
-FRACTION = number("a number from 0 to below 1", lambda value: 0 <= value < 1)
-COUNT = number("a whole number from 1 up", lambda value: value >= 1, Integral)
-NATURAL = number("a whole number from 0 up", lambda value: value >= 0, Integral)
-UNITS = whole(1, 2048)
+def check_own_settings(instance: Any, source: str) -> None:
+    """Check every field of the frozen dataclass `instance`, and store the checked values in it."""
+    for name, value in check_settings(vars(instance), type(instance), source).items():
+        object.__setattr__(instance, name, value)
 
 
-def check_settings(settings: Mapping[str, Any], allowed: Mapping[str, Allowed]) -> None:
-    """Raise `EnoseError` for the first of `settings` that is not allowed."""
-    for name, values in allowed.items():
-        if not values.holds(settings[name]):
-            raise EnoseError(f"Setting {name} is {settings[name]!r}; it must be {values.words}.")
+class _Settings(Keys):
+    model_config = ConfigDict(strict=True)
+
+
+@cache
+def _schema(owner: type) -> type[Keys]:
+    hints = get_type_hints(owner, include_extras=True)
+    optional: dict[str, Any] = {field.name: (hints[field.name], None) for field in fields(owner)}
+    return create_model(owner.__name__, __base__=_Settings, **optional)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    return tuple(map(_plain, value)) if isinstance(value, list | tuple) else value

@@ -2,14 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, Literal, get_type_hints
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field
 
+from enose_trainer.common.settings import Count, Share, check_own_settings, check_settings
 from enose_trainer.errors import EnoseError
-
-Share = Annotated[float, Field(ge=0, le=1)]
-Count = Annotated[int, Field(ge=1)]
 
 
 @dataclass(frozen=True)
@@ -43,13 +41,7 @@ class Search:
     workers: Annotated[int, Field(ge=1, le=256)] = 1
 
     def __post_init__(self) -> None:
-        for name, adapter in _ADAPTERS.items():
-            value = getattr(self, name)
-            try:
-                object.__setattr__(self, name, adapter.validate_python(value))
-            except ValidationError as error:
-                reason = error.errors()[0]["msg"].removeprefix("Input ")
-                raise EnoseError(f"search setting {name}={value!r}: it {reason}") from error
+        check_own_settings(self, "the search")
         if self.elite >= self.population:
             raise EnoseError(
                 f"elite={self.elite} leaves no room for children in population={self.population}"
@@ -57,15 +49,9 @@ class Search:
 
     def changed(self, settings: Mapping[str, Any]) -> "Search":
         """A copy with `settings` applied."""
-        for name in settings:
-            if name not in _ADAPTERS:
-                raise EnoseError(f"no search setting {name!r}; there are {', '.join(_ADAPTERS)}")
+        check_settings(settings, Search, "the search")
         return replace(self, **settings)
 
-
-_ADAPTERS: dict[str, TypeAdapter[Any]] = {
-    name: TypeAdapter(hint) for name, hint in get_type_hints(Search, include_extras=True).items()
-}
 
 SIMPLE = Search(
     population=80,

@@ -3,28 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import ClassVar, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from numpy.random import Generator
+from pydantic import Field
 
 from enose_trainer.common.arrays import Floats
 from enose_trainer.common.settings import (
-    AUTO,
-    COUNT,
-    FRACTION,
-    NOT_NEGATIVE,
-    POSITIVE,
-    UNITS,
-    Allowed,
-    list_of,
-    one_of,
+    Count,
+    Natural,
+    NotNegative,
+    Positive,
+    Units,
 )
 from enose_trainer.models.budget import blank_dense, most_units
-from enose_trainer.models.descent import RULES, Descent, Reals
+from enose_trainer.models.descent import Descent, Reals, Rule
 from enose_trainer.models.estimator import Classifier, Estimator, Regressor
-from enose_trainer.models.losses import LOSSES
-from enose_trainer.models.perceptron import ACTIVATIONS, Perceptron, Unit
+from enose_trainer.models.losses import Loss
+from enose_trainer.models.perceptron import Perceptron, Unit
 from enose_trainer.models.scales import detail, radius
 from enose_trainer.nose.layers import Activation, Layer
 
@@ -35,29 +32,17 @@ INPUT_RADIUS = 4.0
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class _BP(Estimator):
-    hidden: int | Sequence[int] = (32,)
+    hidden: Units | tuple[Units, ...] = (32,)
     activation: Unit = "tanh"
-    rule: str = "adam"
-    rate: float | Literal["auto"] = "auto"
-    momentum: float = 0.9
-    batch: int | Literal["auto", "all"] = "auto"
-    epochs: int | Literal["auto"] = "auto"
-    goal: float = 0.0
-    decay: float = 1.0
-    max_bytes: int | None = None
-    random_state: int | None = 0
-
-    allowed: ClassVar[dict[str, Allowed]] = {
-        "hidden": UNITS | list_of(UNITS),
-        "activation": one_of(*ACTIVATIONS),
-        "rule": one_of(*RULES, "lbfgs"),
-        "rate": POSITIVE | AUTO,
-        "momentum": FRACTION,
-        "batch": COUNT | one_of("all", "auto"),
-        "epochs": COUNT | AUTO,
-        "goal": NOT_NEGATIVE,
-        "decay": NOT_NEGATIVE,
-    }
+    rule: Literal[Rule, "lbfgs"] = "adam"
+    rate: Positive | Literal["auto"] = "auto"
+    momentum: Annotated[float, Field(ge=0, lt=1)] = 0.9
+    batch: Count | Literal["auto", "all"] = "auto"
+    epochs: Count | Literal["auto"] = "auto"
+    goal: NotNegative = 0.0
+    decay: NotNegative = 1.0
+    max_bytes: Count | None = None
+    random_state: Natural | None = 0
 
     def describe(self) -> str:
         if not self.hidden_:
@@ -105,13 +90,8 @@ class BPClassifier(Classifier, _BP):
     [0, 1, 1, 0]
     """
 
-    output: str = "softmax"
+    output: Loss = "softmax"
     arrangement: Literal["shared", "per-class"] = "shared"
-
-    allowed: ClassVar[dict[str, Allowed]] = _BP.allowed | {
-        "output": one_of(*LOSSES),
-        "arrangement": one_of("shared", "per-class"),
-    }
 
     def _learn(self, x: Floats, targets: Floats, rng: Generator) -> list[Layer]:
         if self.arrangement == "shared":

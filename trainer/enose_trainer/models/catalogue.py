@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from enose_trainer.common.settings import check_settings
+from enose_trainer.common.settings import (
+    check_settings,
+)
 from enose_trainer.errors import EnoseError
 from enose_trainer.models.bp import BPClassifier, BPRegressor
 from enose_trainer.models.estimator import Classifier, Estimator, Regressor
@@ -127,7 +129,8 @@ def find_variant(name: str) -> Variant:
 def _configured(
     model: _Model, variant: Variant, settings: Mapping[str, Any], max_bytes: int | None, seed: int
 ) -> _Model:
-    known = KINDS[variant.kind].classifier.allowed
+    classifier = KINDS[variant.kind].classifier
+    known = classifier.setting_names()
     for name in settings:
         if name not in known:
             raise EnoseError(
@@ -135,8 +138,8 @@ def _configured(
                 f"Its settings are {', '.join(known)}."
             )
     chosen = {**variant.settings, **settings}
-    check_settings(chosen, {name: known[name] for name in chosen})
-    own = {name: value for name, value in chosen.items() if name in model.allowed}
+    check_settings(chosen, classifier, f"model {variant.kind!r}")
+    own = {name: value for name, value in chosen.items() if name in model.setting_names()}
     model.set_params(**own, max_bytes=max_bytes, random_state=seed)
     model.check_settings()
     return model

@@ -13,6 +13,7 @@ from scipy.optimize import minimize
 from enose_trainer.errors import EnoseError
 
 # Training runs in single precision; the same code runs in double precision to check gradients.
+Rule: TypeAlias = Literal["adam", "momentum", "delta-bar-delta", "rprop"]
 Reals: TypeAlias = NDArray[np.floating[Any]]
 Gradient: TypeAlias = Callable[[Reals, Reals, Reals], tuple[float, Reals]]
 Step: TypeAlias = Callable[[Reals, float], Reals]

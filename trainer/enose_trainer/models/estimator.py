@@ -5,7 +5,7 @@ is measured and the network that is exported cannot differ.
 """
 
 from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -17,21 +17,28 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from enose_trainer.common.arrays import Floats
-from enose_trainer.common.settings import COUNT, NATURAL, Allowed, check_settings, one_of
+from enose_trainer.common.settings import (
+    Count,
+    Natural,
+    check_settings,
+)
 from enose_trainer.models.scales import radius
 from enose_trainer.nose.layers import Dense, Layer, run_layers
 
 # Bounds the memory of a prediction when a PNN keeps thousands of patterns.
 ROWS_AT_ONCE = 512
-SHARED = {"max_bytes": COUNT | one_of(None), "random_state": NATURAL | one_of(None)}
 
 
 class Estimator(BaseEstimator):
     """A model whose fitted form is `layers_`, a chain that starts at buffer 0."""
 
-    allowed: ClassVar[dict[str, Allowed]]
-    max_bytes: int | None
-    random_state: int | None
+    max_bytes: Count | None
+    random_state: Natural | None
+
+    @classmethod
+    def setting_names(cls) -> list[str]:
+        """The settings that `--set` may change. The size and the seed have options of their own."""
+        return [name for name in cls().get_params() if name not in ("max_bytes", "random_state")]
 
     def lower(self, layers: list[Layer], source: int) -> int:
         """Append this model, reading buffer `source`, and return the buffer of its output."""
@@ -47,7 +54,7 @@ class Estimator(BaseEstimator):
 
     def check_settings(self) -> None:
         """Raise `EnoseError` if a setting is not allowed. `fit` starts with this."""
-        check_settings(self.get_params(), self.allowed | SHARED)
+        check_settings(self.get_params(), type(self), type(self).__name__)
 
     def _learn(self, x: Floats, targets: Floats, rng: Generator) -> list[Layer]:
         """Layers for `x` [samples, inputs] and `targets`: one-hot classes, or standard scores."""

@@ -1,29 +1,20 @@
 """Genetic networks: BP networks whose weights, learning rule or structure are evolved."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.random import Generator
 
 from enose_trainer.common.arrays import Floats
-from enose_trainer.common.settings import (
-    AUTO,
-    NATURAL,
-    NOT_NEGATIVE,
-    UNITS,
-    Allowed,
-    list_of,
-    one_of,
-)
+from enose_trainer.common.settings import Count, Natural, NotNegative, Units
 from enose_trainer.errors import EnoseError
 from enose_trainer.genetic import Search, evolve
 from enose_trainer.models.bp import INPUT_RADIUS, narrowed
-from enose_trainer.models.descent import RULES, Descent, Reals
+from enose_trainer.models.descent import Descent, Reals, Rule
 from enose_trainer.models.estimator import Classifier, Estimator, Regressor
 from enose_trainer.models.genetic_network_genomes import GENOMES, Genome, Plan
-from enose_trainer.models.perceptron import ACTIVATIONS, Perceptron, Unit
+from enose_trainer.models.perceptron import Perceptron, Unit
 from enose_trainer.models.scales import detail, radius
 from enose_trainer.nose.layers import Layer
 
@@ -43,13 +34,13 @@ SEARCH_SETTINGS = [field.name for field in fields(Search)]
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class _Genetic(Estimator):
-    evolve: str = "weights"
-    coding: str = "real"
-    hidden: int | Sequence[int] = (24,)
+    evolve: Literal["weights", "rule", "connections", "neurons", "parametric", "growth"] = "weights"
+    coding: Literal["real", "binary", "gray"] = "real"
+    hidden: Units | tuple[Units, ...] = (24,)
     activation: Unit = "tanh"
-    rule: str = "adam"
-    epochs: int | Literal["auto"] = "auto"
-    decay: float = 0.3
+    rule: Rule = "adam"
+    epochs: Natural | Literal["auto"] = "auto"
+    decay: NotNegative = 0.3
     population: int | Literal["auto"] = "auto"
     generations: int | Literal["auto"] = "auto"
     selection: str = "tournament"
@@ -66,18 +57,8 @@ class _Genetic(Estimator):
     budget: int | None = None
     patience: int | None = None
     workers: int = 1
-    max_bytes: int | None = None
-    random_state: int | None = 0
-
-    allowed: ClassVar[dict[str, Allowed]] = {
-        "evolve": one_of(*GENOMES),
-        "coding": one_of("real", "binary", "gray"),
-        "hidden": UNITS | list_of(UNITS),
-        "activation": one_of(*ACTIVATIONS),
-        "rule": one_of(*RULES),
-        "epochs": NATURAL | AUTO,
-        "decay": NOT_NEGATIVE,
-    } | dict.fromkeys(SEARCH_SETTINGS, Allowed("what `Search` takes", lambda value: True))
+    max_bytes: Count | None = None
+    random_state: Natural | None = 0
 
     def check_settings(self) -> None:
         super().check_settings()

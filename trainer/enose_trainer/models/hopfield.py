@@ -2,15 +2,20 @@
 
 from dataclasses import dataclass
 from itertools import combinations, cycle, islice
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
+from pydantic import Field
 from sklearn.utils.validation import check_is_fitted
 
 from enose_trainer.common.arrays import Floats, Ints
-from enose_trainer.common.settings import UNITS, Allowed, one_of, whole
+from enose_trainer.common.settings import (
+    Count,
+    Natural,
+    Units,
+)
 from enose_trainer.models.budget import blank_dense, most_units
 from enose_trainer.models.estimator import Classifier
 from enose_trainer.models.scales import radius
@@ -34,18 +39,11 @@ class HopfieldClassifier(Classifier):
     """
 
     coding: Literal["planes", "signs"] = "planes"
-    neurons: int = 48
+    neurons: Units = 48
     rule: Literal["projection", "hebb"] = "projection"
-    sweeps: int = 2
-    max_bytes: int | None = None
-    random_state: int | None = 0
-
-    allowed: ClassVar[dict[str, Allowed]] = {
-        "coding": one_of("planes", "signs"),
-        "neurons": UNITS,
-        "rule": one_of("projection", "hebb"),
-        "sweeps": whole(0, 16),
-    }
+    sweeps: Annotated[int, Field(ge=0, le=16)] = 2
+    max_bytes: Count | None = None
+    random_state: Natural | None = 0
 
     def describe(self) -> str:
         return f"Hopfield network with {len(self.weights_)} neurons"

@@ -5,6 +5,7 @@ its derivative by the scores.
 """
 
 from collections.abc import Callable
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -43,6 +44,7 @@ def _linear(scores: Reals, targets: Reals) -> tuple[float, Reals]:
     return float(np.vdot(errors, errors)) / 2, errors
 
 
+Loss: TypeAlias = Literal["softmax", "sigmoid", "sigmoid-squared", "linear"]
 LOSSES: dict[str, Callable[[Reals, Reals], tuple[float, Reals]]] = {
     "softmax": _softmax,
     "sigmoid": _sigmoid,

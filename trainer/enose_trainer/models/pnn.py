@@ -1,14 +1,19 @@
 """The probabilistic neural network: a Parzen density per class."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.random import Generator
 
 from enose_trainer.common.arrays import Floats, Ints
-from enose_trainer.common.settings import AUTO, COUNT, NATURAL, POSITIVE, Allowed, list_of, one_of
+from enose_trainer.common.settings import (
+    Count,
+    Natural,
+    Positive,
+)
 from enose_trainer.errors import EnoseError
 from enose_trainer.models.budget import blank_dense, blank_distance, most_units
 from enose_trainer.models.descent import Descent, Reals
@@ -23,15 +28,10 @@ TUNING_RATE = 0.1
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class _PNN(Estimator):
-    patterns: int | Literal["all"] = 128
-    spread: float | Literal["auto"] = "auto"
-    max_bytes: int | None = None
-    random_state: int | None = 0
-
-    allowed: ClassVar[dict[str, Allowed]] = {
-        "patterns": COUNT | one_of("all"),
-        "spread": POSITIVE | AUTO,
-    }
+    patterns: Count | Literal["all"] = 128
+    spread: Positive | Literal["auto"] = "auto"
+    max_bytes: Count | None = None
+    random_state: Natural | None = 0
 
     def _wanted(self, samples: int) -> int:
         return samples if self.patterns == "all" else min(self.patterns, samples)
@@ -50,14 +50,8 @@ class PNNClassifier(Classifier, _PNN):
     """
 
     form: Literal["distance", "dot"] = "distance"
-    priors: Literal["equal", "frequency"] | list[float] = "equal"
-    epochs: int = 5
-
-    allowed: ClassVar[dict[str, Allowed]] = _PNN.allowed | {
-        "form": one_of("distance", "dot"),
-        "priors": one_of("equal", "frequency") | list_of(POSITIVE),
-        "epochs": NATURAL,
-    }
+    priors: Literal["equal", "frequency"] | Sequence[Positive] = "equal"
+    epochs: Natural = 5
 
     def describe(self) -> str:
         return f"PNN with {len(self.patterns_)} patterns"

@@ -1,19 +1,24 @@
 """The RBF network: Gaussian units, then a weighted sum."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.random import Generator
 
 from enose_trainer.common.arrays import Floats, Ints
-from enose_trainer.common.settings import AUTO, COUNT, POSITIVE, UNITS, Allowed, one_of
+from enose_trainer.common.settings import (
+    Count,
+    Natural,
+    Positive,
+    Units,
+)
 from enose_trainer.models.budget import blank_dense, blank_distance, most_units
 from enose_trainer.models.descent import Descent, Reals
 from enose_trainer.models.estimator import Classifier, Estimator, Regressor
 from enose_trainer.models.gaussians import Gaussians, responses
 from enose_trainer.models.least_squares import forward_selection, output_weights
-from enose_trainer.models.losses import LOSSES
+from enose_trainer.models.losses import Loss
 from enose_trainer.models.prototypes import cluster, cluster_by_class, some_rows, squared_distances
 from enose_trainer.models.scales import detail, radius
 from enose_trainer.nose.layers import Activation, Dense, Distance, Layer
@@ -23,25 +28,17 @@ OLS_CANDIDATES = 1000
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class _RBF(Estimator):
-    units: int = 128
-    centres: str = "class-kmeans"
+    units: Units = 128
+    centres: Literal["random", "kmeans", "class-kmeans", "supervised", "ols", "full"] = (
+        "class-kmeans"
+    )
     widths: Literal["auto", "scalar", "vector"] = "auto"
-    spread: float = 1.0
-    decay: float = 0.005
-    rate: float = 0.005
-    epochs: int | Literal["auto"] = "auto"
-    max_bytes: int | None = None
-    random_state: int | None = 0
-
-    allowed: ClassVar[dict[str, Allowed]] = {
-        "units": UNITS,
-        "centres": one_of("random", "kmeans", "class-kmeans", "supervised", "ols", "full"),
-        "widths": one_of("auto", "scalar", "vector"),
-        "spread": POSITIVE,
-        "decay": POSITIVE,
-        "rate": POSITIVE,
-        "epochs": COUNT | AUTO,
-    }
+    spread: Positive = 1.0
+    decay: Positive = 0.005
+    rate: Positive = 0.005
+    epochs: Count | Literal["auto"] = "auto"
+    max_bytes: Count | None = None
+    random_state: Natural | None = 0
 
     def describe(self) -> str:
         return f"RBF network with {len(self.centres_)} {self.centres} centres"
@@ -109,9 +106,7 @@ class RBFClassifier(Classifier, _RBF):
     [0, 1, 1, 0]
     """
 
-    output: str = "softmax"
-
-    allowed: ClassVar[dict[str, Allowed]] = _RBF.allowed | {"output": one_of(*LOSSES)}
+    output: Loss = "softmax"
 
     def _learn(self, x: Floats, targets: Floats, rng: Generator) -> list[Layer]:
         return self._train(x, targets, targets.argmax(axis=1), self.output, rng)
