@@ -26,11 +26,10 @@ def command(
     from enose_deploy.flash import flash
     from enose_deploy.link import connect
     from enose_deploy.rig import load_rig
-    from enose_deploy.virtual.hardware import HARDWARE
     from enose_export.bundle import load_bundle
 
     bundle, wired = load_bundle(folder), load_rig(rig)
-    with connect(port, HARDWARE) as board:
+    with connect(port) as board:
         result = flash(bundle, wired, board, replace_main=replace_main)
     for warning in result.warnings:
         warn(warning)

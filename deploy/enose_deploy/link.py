@@ -1,4 +1,4 @@
-"""Talking to a MicroPython board over mpremote's transport."""
+"""The serial link to a MicroPython board, built on mpremote's transport."""
 
 import ast
 import io
@@ -14,15 +14,14 @@ from typing import Any
 from mpremote.transport import TransportError
 from mpremote.transport_serial import SerialTransport
 
-from enose_deploy.ports import VIRTUAL, find_port, open_port
+from enose_deploy.ports import VIRTUAL, find_port, open_transport
 from enose_deploy.virtual.board import virtual_board
-from enose_deploy.virtual.hardware import Hardware
+from enose_deploy.virtual.hardware import HARDWARE, Hardware
 from enose_trainer.common.safe_text import printable
 from enose_trainer.errors import EnoseError
 
 TIMEOUT_S = 30.0
-STOP_TIMEOUT_S = 20.0
-ANSWER_S = 3.0
+LONGEST_TIMEOUT_S = 3600
 CTRL_C_BURST = 100
 PIECE_BYTES = 3072
 FILE_FUNCTIONS = Path(__file__).parent / "micropython" / "files.py"
@@ -36,14 +35,16 @@ class LinkLost(EnoseError):
 
 
 class Board:
-    """A board at the end of a cable.
+    """A board that is connected to this computer. `connect` makes one.
 
-    `read_line` and `write_line` talk to whatever program is running. Everything else needs the
-    board stopped. Paths on the board start with a slash.
+    `read_line` and `write_line` talk to the program that is running on the board. Call `stop`
+    before any other method. Paths on the board start with a slash. The board has `timeout_s`
+    seconds for each answer.
     """
 
-    def __init__(self, transport: SerialTransport, name: str) -> None:
+    def __init__(self, transport: SerialTransport, name: str, timeout_s: float) -> None:
         self.name = name
+        self._timeout_s = timeout_s
         self._transport = transport
         self._unread = bytearray()
 
@@ -51,7 +52,7 @@ class Board:
         """Interrupt the running program and soft-reset the board, without starting main.py."""
         with self._talking():
             self._interrupt()
-            self._transport.enter_raw_repl(soft_reset=True, timeout_overall=TIMEOUT_S)
+            self._transport.enter_raw_repl(soft_reset=True, timeout_overall=self._timeout_s)
         self._unread.clear()
         self.run(FILE_FUNCTIONS.read_text(encoding="utf-8"))
 
@@ -67,14 +68,14 @@ class Board:
     def run(self, code: str) -> str:
         """Run `code` and return what it prints. Its globals stay until the next reset."""
         with self._talking():
-            printed, traceback = self._transport.exec_raw(code, timeout=TIMEOUT_S)
+            printed, traceback = self._transport.exec_raw(code, timeout=self._timeout_s)
         if traceback:
             reason = traceback.decode(errors="replace").strip().splitlines()[-1]
             raise EnoseError(f"{self.name}: the board reports {printable(reason)}")
         return str(printed.decode(errors="replace").replace("\r\n", "\n"))
 
     def evaluate(self, expression: str) -> Any:
-        """The value of `expression`, which must be made of plain literals."""
+        """Return the value of `expression`. It must consist of plain Python literals."""
         return ast.literal_eval(self.run(f"print(repr({expression}))").splitlines()[-1])
 
     def start(self, code: str) -> None:
@@ -87,28 +88,29 @@ class Board:
             self._expect(b"\n")
 
     def read_line(self, timeout_s: float) -> str | None:
-        """The next line that the board prints, or None if none is complete in time."""
+        """Return the next line that the board prints, or None if no whole line comes in time."""
         with self._talking():
             line = self._read_until(b"\n", timeout_s)
         return None if line is None else line.decode(errors="replace").rstrip("\r\n")
 
     def write_line(self, text: str) -> None:
+        """Send one line to the program that is running."""
         with self._talking():
             self._transport.serial.write(text.encode() + b"\n")
 
     def list_folder(self, path: str) -> list[str]:
-        """The names in a folder, or none if there is no such folder."""
+        """Return the names in a folder. The list is empty if the folder does not exist."""
         return list(self.evaluate(f"os.listdir({path!r}) if _exists({path!r}) else []"))
 
     def read_file(self, path: str) -> bytes | None:
-        """A file's content, or None if there is no such file."""
+        """Return the content of a file, or None if the file does not exist."""
         if not self.evaluate(f"_exists({path!r})"):
             return None
         with self._talking():
             return bytes(self._transport.fs_readfile(path, chunk_size=1024))
 
     def holds(self, path: str, content: bytes) -> bool:
-        """Whether the file at `path` has exactly this content."""
+        """Tell whether the file at `path` has exactly this content."""
         return bool(self.evaluate(f"_digest({path!r})") == sha256(content).hexdigest())
 
     def write_file(self, path: str, content: bytes) -> None:
@@ -124,6 +126,7 @@ class Board:
             raise EnoseError(f"{self.name}: {path} did not arrive intact. Try another cable")
 
     def rename(self, old: str, new: str) -> None:
+        """Rename a file or a folder."""
         self.run(f"os.rename({old!r}, {new!r})")
 
     def remove(self, path: str) -> None:
@@ -133,10 +136,11 @@ class Board:
     def _interrupt(self) -> None:
         """Reach the raw REPL's prompt.
 
-        The first Ctrl-C comes alone, so that the program can switch its heaters off. Later ones
-        come in bursts, so that one may land outside the `try` of a loop that catches everything.
+        The first Ctrl-C is sent alone, so that the program has time to switch its heaters off.
+        After that, many are sent at once. If a loop catches every exception, one of them may
+        then arrive while the program is outside its `try` block.
         """
-        deadline = time.monotonic() + STOP_TIMEOUT_S
+        deadline = time.monotonic() + self._timeout_s
         for attempt in count():
             for _ in range(CTRL_C_BURST if attempt else 1):
                 self._transport.serial.write(CTRL_C)
@@ -146,20 +150,22 @@ class Board:
             if time.monotonic() > deadline:
                 break
         raise EnoseError(
-            f"{self.name}: no MicroPython prompt, even after Ctrl-C. Is MicroPython installed on "
-            "the board? If so, reset the board and try again at once"
+            f"{self.name}: the board shows no MicroPython prompt, even after Ctrl-C. Is "
+            "MicroPython installed on it? If so, reset the board and try again at once. If it "
+            "runs an Arduino sketch, use `record` or `monitor` with --stream"
         )
 
     def _enter_raw(self, attempt: int) -> bool:
         """Go from the REPL to the raw REPL, and read past the prompts of earlier attempts."""
+        answer_s = max(self._timeout_s / 10, 1.0)
         self._transport.serial.write(b"\r" + CTRL_A)
-        if not self._read_until(RAW_PROMPT, ANSWER_S):
+        if not self._read_until(RAW_PROMPT, answer_s):
             return False
         self._transport.serial.write(b"print('attempt', %d, end='')" % attempt + CTRL_D)
-        return bool(self._read_until(b"attempt %d\x04\x04>" % attempt, ANSWER_S))
+        return bool(self._read_until(b"attempt %d\x04\x04>" % attempt, answer_s))
 
     def _expect(self, ending: bytes) -> None:
-        if self._read_until(ending, TIMEOUT_S) is None:
+        if self._read_until(ending, self._timeout_s) is None:
             raise TransportError("no answer")
 
     def _read_until(self, ending: bytes, timeout_s: float) -> bytes | None:
@@ -183,22 +189,30 @@ class Board:
                 yield
         except (OSError, TransportError) as error:
             raise LinkLost(
-                f"{self.name}: lost the link to the board ({error}). Check the cable"
+                f"{self.name}: lost the link to the board ({error}). Check the cable. "
+                "If the board is only slow, give `flash` a longer --timeout"
             ) from error
 
 
 @contextmanager
-def connect(port: str | None = None, hardware: Hardware | None = None) -> Iterator[Board]:
-    """Open a serial port, the only one if `port` is None, or the virtual board with `hardware`.
+def connect(
+    port: str | None = None, hardware: Hardware = HARDWARE, *, timeout_s: float = TIMEOUT_S
+) -> Iterator[Board]:
+    """Connect to a board. A program that is running on it keeps running.
 
-    A program that is running on the board goes on running.
+    Args:
+        port: The name of a serial port, or "virtual". None means the only USB serial port.
+        hardware: The simulated chips and clock of the virtual board.
+        timeout_s: How long to wait for each answer of the board, in seconds.
     """
+    if not 0 < timeout_s <= LONGEST_TIMEOUT_S:
+        raise EnoseError(f"--timeout must be above 0 and at most {LONGEST_TIMEOUT_S:,} seconds")
     name = port or find_port()
     with ExitStack() as cleanup:
         device = cleanup.enter_context(virtual_board(hardware)) if name == VIRTUAL else name
-        transport = open_port(device, TIMEOUT_S)
+        transport = open_transport(device, timeout_s)
         try:
-            yield Board(transport, name)
+            yield Board(transport, name, timeout_s)
         finally:
             with suppress(OSError):
                 transport.close()

@@ -1,4 +1,4 @@
-"""Finding a board's serial port and opening it, with a reason when that fails."""
+"""Finding and opening a serial port, with advice when that fails."""
 
 import errno
 
@@ -11,40 +11,58 @@ from enose_trainer.errors import EnoseError
 
 VIRTUAL = "virtual"
 
+_MISSING = "there is no such port. Is the board plugged in?"
+_FORBIDDEN = "you have no permission to use the port. On Linux, join the dialout group"
+_BUSY = (
+    "the port is in use. Close Thonny, the Arduino serial monitor, "
+    "or any other program that has it open"
+)
+_ADVICE_BY_ERRNO = {
+    errno.ENOENT: _MISSING,
+    errno.EACCES: _FORBIDDEN,
+    errno.EAGAIN: _BUSY,
+    errno.EBUSY: _BUSY,
+}
+# On Windows, pyserial sets no errno. Its message holds the `repr` of the system's error, whose
+# class name is the same in every language. Windows denies access to a port that is in use.
+_ADVICE_ON_WINDOWS = {"FileNotFoundError(": _MISSING, "PermissionError(": _BUSY}
+
 
 def find_port() -> str:
-    """The one USB serial port."""
+    """Return the name of the USB serial port, if there is exactly one."""
     ports = sorted(str(port.device) for port in comports() if port.vid is not None)
     if not ports:
         raise EnoseError(
-            "no board found: plug one in with a USB cable that carries data, "
-            f"or use --port {VIRTUAL} to try without hardware"
+            "no board found. Plug one in with a USB cable that carries data, "
+            f"or use --port {VIRTUAL} to try enose without hardware"
         )
     if len(ports) > 1:
-        raise EnoseError(f"several boards found ({', '.join(ports)}): choose one with --port")
+        raise EnoseError(f"several boards found ({', '.join(ports)}). Choose one with --port")
     return ports[0]
 
 
-def open_port(port: str, timeout_s: float) -> SerialTransport:
-    """mpremote's transport on `port`. Reads and writes give up after `timeout_s`."""
+def open_serial(port: str, baud: int, timeout_s: float) -> serial.Serial:
+    """Open `port` for this program alone. A read gives up after `timeout_s`."""
+    try:
+        return serial.serial_for_url(port, baudrate=baud, timeout=timeout_s, exclusive=True)
+    except (OSError, ValueError) as error:
+        raise EnoseError(f"{port}: {_advice(error)}") from error
+
+
+def open_transport(port: str, timeout_s: float) -> SerialTransport:
+    """Open mpremote's transport on `port`. Reads and writes give up after `timeout_s`."""
     try:
         transport = SerialTransport(port, timeout=timeout_s)
     except (TransportError, ValueError) as error:
-        raise EnoseError(f"{port}: {_why_not(port)}") from error
+        # mpremote does not pass the cause on, so the port is opened again to find it.
+        open_serial(port, 115200, timeout_s).close()
+        raise EnoseError(f"{port}: {_BUSY}") from error
     transport.serial.write_timeout = timeout_s
     return transport
 
 
-def _why_not(port: str) -> str:
-    """mpremote does not pass the cause on, so ask pyserial."""
-    try:
-        serial.serial_for_url(port, baudrate=115200, exclusive=True).close()
-    except (OSError, ValueError) as error:
-        number = getattr(error, "errno", None)
-        if number == errno.ENOENT:
-            return "no such port. Is the board plugged in?"
-        if number == errno.EACCES:
-            return "no permission to use the port. On Linux, join the dialout group"
-        if number not in (errno.EAGAIN, errno.EBUSY):
-            return f"cannot open the port: {error}"
-    return "the port is in use. Close Thonny, mpremote or any other program that has it open"
+def _advice(error: Exception) -> str:
+    for sign, advice in _ADVICE_ON_WINDOWS.items():
+        if sign in str(error):
+            return advice
+    return _ADVICE_BY_ERRNO.get(getattr(error, "errno", 0), f"cannot open the port: {error}")

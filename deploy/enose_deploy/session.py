@@ -12,7 +12,6 @@ from enose_deploy.link import Board, LinkLost, connect
 from enose_deploy.ports import VIRTUAL
 from enose_deploy.rig import Rig, board_config
 from enose_deploy.virtual.hand import SimulatedHand
-from enose_deploy.virtual.hardware import HARDWARE
 from enose_trainer.errors import EnoseError
 
 HANDSHAKE_S = 3.0
@@ -114,7 +113,7 @@ def flashed_session(
     `day` seeds the virtual board's simulated day.
     """
     hand = _hand(port, enter, day)
-    with connect(port, HARDWARE) as board:
+    with connect(port) as board:
         status = None if port == VIRTUAL else _handshake(board)
         if status is None or status["labels"] is None:
             board.stop()
@@ -142,7 +141,7 @@ def rig_session(
 ) -> Iterator[Session]:
     """Run the sniff loop on `rig` with no model. What was flashed stays as it is."""
     hand = _hand(port, enter, day)
-    with connect(port, HARDWARE) as board:
+    with connect(port) as board:
         board.stop()
         with trial(board, rig) as folder:
             keywords = hand.connect(board, board_config(rig))

@@ -71,7 +71,7 @@ def flash_virtual(bundle, rig, hardware=HARDWARE, **options):
 
 
 def labels_at_power_on():
-    with connect("virtual", HARDWARE) as board:
+    with connect("virtual") as board:
         board.write_line("status")
         while line := board.read_line(30):
             assert "Traceback" not in line
@@ -128,7 +128,7 @@ def test_a_power_cut_at_any_step_leaves_the_old_model_or_the_new(
 
 @pytest.mark.parametrize("last_words", ["model.bin", "file.readinto", "os.rename"])
 def test_flashing_again_mends_a_pulled_cable(last_words, flashed, new, rig):
-    with pytest.raises(LinkLost), connect("virtual", HARDWARE) as board:
+    with pytest.raises(LinkLost), connect("virtual") as board:
         run = board.run
 
         def run_and_pull(code):
@@ -226,7 +226,7 @@ def test_a_full_flash_is_refused(empty, new, rig, monkeypatch):
 
 def test_a_trial_leaves_the_flashed_model_as_it_was(flashed, rig):
     before = contents(flashed)
-    with connect("virtual", HARDWARE) as board:
+    with connect("virtual") as board:
         board.stop()
         assert install.flashed_config(board)["sources"]
         with install.trial(board, rig) as folder:

@@ -3,8 +3,9 @@ from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
+import serial
 
-from enose_deploy import link, ports
+from enose_deploy import ports
 from enose_deploy.emulators.pico import Pico
 from enose_deploy.emulators.serial_socket import serial_socket
 from enose_deploy.link import LinkLost, connect
@@ -31,7 +32,7 @@ def flash_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def board():
-    with connect("virtual") as board:
+    with connect("virtual", Hardware()) as board:
         board.stop()
         yield board
 
@@ -46,7 +47,7 @@ def test_files_outlast_a_power_cut():
         assert board.read_file(path) == content
         board.remove("/a b")
         assert board.read_file(path) is None
-        assert board.list_folder("/") == board.list_folder("/a b") == []
+        assert "a b" not in board.list_folder("/") and board.list_folder("/a b") == []
 
 
 def test_a_file_that_arrives_damaged_is_reported(board):
@@ -87,17 +88,17 @@ def test_it_gets_past_a_main_that(program, flash_folder):
 
 def test_it_gets_past_a_main_that_catches_everything(flash_folder):
     (flash_folder / "main.py").write_bytes(STUBBORN)
-    with connect("virtual") as board:
+    with connect("virtual", Hardware()) as board:
         board.stop()
         assert board.read_file("/main.py") == STUBBORN
 
 
-def test_it_gets_past_such_a_main_that_is_running_on_a_pico(monkeypatch):
-    monkeypatch.setattr(link, "STOP_TIMEOUT_S", 120)  # The emulator is far slower than a Pico.
+def test_it_gets_past_such_a_main_that_is_running_on_a_pico():
     pico = Pico(firmware())
     pico.put({"main.py": STUBBORN})
     pico.reset()
-    with serial_socket(pico) as port, connect(port) as board:
+    # The emulator is far slower than a Pico.
+    with serial_socket(pico) as port, connect(port, timeout_s=120) as board:
         while board.read_line(60) not in ("busy", None):
             pass
         board.stop()
@@ -153,12 +154,37 @@ def test_a_missing_port(tmp_path):
         pass
 
 
-def test_a_port_without_micropython(monkeypatch):
-    monkeypatch.setattr(link, "STOP_TIMEOUT_S", 0.1)
+@pytest.mark.parametrize(
+    ("cause", "advice"),
+    [
+        ("FileNotFoundError(2, 'Das System kann die Datei nicht finden.', None, 2)", "no such"),
+        ("PermissionError(13, 'Zugriff verweigert', None, 5)", "in use"),
+        ("OSError(22, 'The semaphore timeout period has expired.', None, 121)", "semaphore"),
+    ],
+)
+def test_the_advice_on_windows_needs_no_errno(cause, advice, monkeypatch):
+    def fail_as_on_windows(port, **_):
+        raise serial.SerialException(f"could not open port {port!r}: {cause}")
+
+    monkeypatch.setattr(serial, "serial_for_url", fail_as_on_windows)
+    with pytest.raises(EnoseError, match=advice), connect("COM3"):
+        pass
+
+
+def test_a_board_gets_as_long_as_the_time_out_says():
+    slow = "import select\nselect.poll().poll(1500)"
+    with connect("virtual", timeout_s=1) as board, pytest.raises(LinkLost, match="--timeout"):
+        board.stop()
+        board.run(slow)
+    with pytest.raises(EnoseError, match="above 0"), connect("virtual", timeout_s=0):
+        pass
+
+
+def test_a_port_without_micropython():
     silent, port = os.openpty()
     with (
         pytest.raises(EnoseError, match="Is MicroPython installed"),
-        connect(os.ttyname(port)) as b,
+        connect(os.ttyname(port), timeout_s=0.1) as b,
     ):
         b.stop()
     os.close(silent)

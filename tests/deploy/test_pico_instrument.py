@@ -109,14 +109,12 @@ def quick_wine(real_data):
     return replace(wine, channels=channels, samples=tuple(samples), rate_hz=RATE_HZ, baseline_s=2)
 
 
-def test_a_flashed_pico_starts_by_itself_and_judges_wine_as_the_desktop_does(
-    real_data, tmp_path, monkeypatch
-):
+def test_a_flashed_pico_starts_by_itself_and_judges_wine_as_the_desktop_does(real_data, tmp_path):
     pico = Pico(firmware())
     wine = quick_wine(real_data)
     bundle = bundle_in(tmp_path, fit(wine, Recipe("pnn", "lda")))
-    monkeypatch.setattr(link, "TIMEOUT_S", 300)  # The emulator is far slower than a Pico.
-    with serial_socket(pico) as port, link.connect(port) as board:
+    # The emulator is far slower than a Pico.
+    with serial_socket(pico) as port, link.connect(port, timeout_s=300) as board:
         result = flash(bundle, rig_in(tmp_path, RIG), board)
     assert (result.architecture, result.precompiled, result.kernel) == ("armv6m", True, "thumb")
     assert "enose/kernels/viper.mpy" not in result.files

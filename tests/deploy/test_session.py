@@ -48,7 +48,7 @@ def make_rig(folder, preset="mq8", clips=False, **settings):
 
 def put_on_board(folder, nose, rig):
     export_bundle(nose, folder / "bundle")
-    with connect("virtual", HARDWARE) as board:
+    with connect("virtual") as board:
         return flash(load_bundle(folder / "bundle"), rig, board)
 
 
