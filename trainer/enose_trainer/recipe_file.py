@@ -12,7 +12,12 @@ from enose_trainer.recipe import Recipe
 
 
 def read_recipe(path: Path | None = None, settings: Iterable[str] = (), **options: Any) -> Recipe:
-    """The recipe in `path`, if any, with `settings` and those `options` that are not None on top.
+    """Build a recipe from a file and from the command line.
+
+    Args:
+        path: A TOML file whose keys are the fields of `Recipe`.
+        settings: Texts of the form `name=value`. They replace the file's settings of the model.
+        options: Fields of `Recipe`. Each one that is not None replaces the file's value.
 
     >>> read_recipe(settings=["spread=0.5", "form=dot"], model="pnn").settings
     {'spread': 0.5, 'form': 'dot'}

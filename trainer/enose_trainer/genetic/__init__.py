@@ -1,4 +1,4 @@
-"""One genetic engine, for sensor screening and the genetic networks alike."""
+"""The genetic algorithm. Sensor screening and the genetic networks both use it."""
 
 from enose_trainer.genetic.codings import Binary, Coding, Real, Subset, number_coding
 from enose_trainer.genetic.engine import Evolution, evolve

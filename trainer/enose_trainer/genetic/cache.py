@@ -36,7 +36,7 @@ class FitnessCache:
         return np.array([_key(chromosome) not in self._known for chromosome in population], bool)
 
     def score(self, population: Floats) -> tuple[Floats, Floats]:
-        """The individuals that the budget stretches to, and their fitness."""
+        """The individuals that could be scored within the budget, and their fitness."""
         keys = [_key(chromosome) for chromosome in population]
         new = {k: c for k, c in zip(keys, population, strict=True) if k not in self._known}
         room = None if self._budget is None else self._budget - len(self)
@@ -50,7 +50,8 @@ class FitnessCache:
         return population[scored], np.array([self._known[k] for k in keys if k in self._known])
 
     def _evaluate(self, solutions: list[Floats]) -> list[float]:
-        # One thread here as in each worker, because the order of a sum depends on the threads.
+        # Use one thread, as each worker does. The number of threads changes the order of a sum, and
+        # so its last digits.
         if self._workers == 1:
             with one_thread():
                 return [self._fitness(solution) for solution in solutions]
@@ -59,5 +60,5 @@ class FitnessCache:
 
 
 def _key(chromosome: Floats) -> bytes:
-    # A digest, because a chromosome of network weights runs to tens of kilobytes.
+    # The key is a hash, because a chromosome of network weights can have tens of kilobytes.
     return blake2b(chromosome.tobytes(), digest_size=16).digest()

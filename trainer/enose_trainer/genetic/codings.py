@@ -19,7 +19,7 @@ BIT_NEIGHBOURS = 256
 
 @dataclass(frozen=True)
 class Subset:
-    """A bit per item. With `size`, exactly that many bits are set."""
+    """A coding with one bit for each item. If `size` is given, exactly that many bits are set."""
 
     genes: int
     size: int | None = None
@@ -41,7 +41,7 @@ class Subset:
         return (np.argsort(order, axis=1) < self.size).astype(float)
 
     def neighbours(self, chromosome: Floats, rng: Generator) -> Floats:
-        """Chromosomes one flip away, or one swap away if the size is fixed, in random order."""
+        """The chromosomes that differ by one flip (one swap if the size is fixed), shuffled."""
         if self.size is None:
             return _one_flip_away(chromosome, rng)
         clear, ones = np.flatnonzero(chromosome == 0), np.flatnonzero(chromosome)
@@ -106,7 +106,7 @@ class Real:
         return self.low + (self.high - self.low) * chromosome
 
     def change(self, population: Floats, where: Bools, rng: Generator) -> Floats:
-        """Gaussian steps on every scale from the whole range to a thousandth of it."""
+        """Move genes by Gaussian steps, from the whole range down to a thousandth of it."""
         steps = rng.normal(size=population.shape) * 10 ** rng.uniform(-3, 0, population.shape)
         return population + where * steps
 
@@ -114,7 +114,7 @@ class Real:
         return np.clip(population, 0.0, 1.0)
 
     def neighbours(self, chromosome: Floats, rng: Generator) -> Floats:
-        """Chromosomes a random step away, on scales down to a millionth of the range."""
+        """Chromosomes that differ by a random step, which can be a millionth of the range."""
         scales = 10 ** rng.uniform(-6, -1, (REAL_NEIGHBOURS, 1))
         return self.repair(chromosome + scales * rng.normal(size=(len(scales), self.genes)), rng)
 

@@ -39,10 +39,14 @@ class Evolution:
 def evolve(
     fitness: Fitness, coding: Coding, search: Search, seed: int = 0, start: Sequence[Floats] = ()
 ) -> Evolution:
-    """Search for the solution of the highest `fitness`.
+    """Search for the solution with the highest fitness.
 
-    `fitness` takes a decoded solution and must depend on nothing else. Chromosomes in `start` join
-    the first population, which is otherwise random.
+    Args:
+        fitness: Takes a decoded solution and returns its fitness. It must depend on nothing else.
+        coding: How a chromosome stands for a solution.
+        search: The operators, the strategies and the rule for stopping.
+        seed: The seed of every random choice.
+        start: Chromosomes that join the first population. The rest of that population is random.
 
     >>> from enose_trainer.genetic import Subset
     >>> evolve(lambda bits: bits @ [1, -1, 2, -2], Subset(4), Search()).best
@@ -76,7 +80,7 @@ def _stale(history: list[float], search: Search) -> bool:
 
 
 def _survivors(population: Floats, scores: Floats, radius: float, search: Search) -> Ints:
-    """The individuals that pass on unchanged: the distinct elite, and any immune memory."""
+    """The individuals that stay unchanged: the best distinct ones, and the immune memory."""
     distinct = np.array(list({c.tobytes(): place for place, c in enumerate(population)}.values()))
     elite: Ints = distinct[np.argsort(-scores[distinct], kind="stable")[: search.elite]]
     if not search.immune:
@@ -103,13 +107,13 @@ def _breed(
     search: Search,
     rng: Generator,
 ) -> Floats:
-    """Two children from each of enough pairs of parents to fill a population."""
+    """Breed enough children to fill a population. Each pair of parents has two."""
     pairs = (search.population + 1) // 2
     parents = rng.choice(len(population), size=(2, pairs), p=chances)
     children = population[parents]
     share = adaptive_share(scores[parents], scores) if search.adaptive else np.ones((2, pairs))
     if not search.single_parent:
-        # The fitter parent, which has the smaller share, sets the pair's rate.
+        # The fitter parent has the smaller factor, and it sets the rate for the pair.
         crossed = rng.random(pairs) < search.crossover_rate * share.min(axis=0)
         exchanged = CROSSOVERS[search.crossover](pairs, coding.genes, rng) & crossed[:, None]
         children = np.where(exchanged, children[::-1], children)

@@ -10,7 +10,7 @@ from enose_trainer.genetic.codings import Coding
 
 TOURNAMENT = 3
 LEAST_RATE = 0.1
-"""The share of an adaptive rate that even the best keeps, lest it fill the population."""
+"""The best individual keeps this share of a rate, so that it does not fill the population."""
 
 
 def roulette(fitness: Floats) -> Floats:
@@ -20,7 +20,7 @@ def roulette(fitness: Floats) -> Floats:
 
 
 def rank(fitness: Floats) -> Floats:
-    """Chances in proportion to rank, the worst being 1. Equals share their ranks."""
+    """Chances in proportion to rank. The worst has rank 1, and equal ones share their ranks."""
     below, up_to = _standing(fitness)
     return _shares(below + up_to + 1)
 
@@ -32,22 +32,22 @@ def tournament(fitness: Floats) -> Floats:
 
 
 def single_point(pairs: int, genes: int, rng: Generator) -> Bools:
-    """Which genes each pair of parents exchanges: all from a random cut on."""
+    """Which genes each pair of parents exchanges: all genes after a random point."""
     return np.arange(genes) >= rng.integers(1, max(genes, 2), size=(pairs, 1))
 
 
 def uniform(pairs: int, genes: int, rng: Generator) -> Bools:
-    """Which genes each pair of parents exchanges: each on the toss of a coin."""
+    """Which genes each pair of parents exchanges: each gene with a chance of one half."""
     return rng.random((pairs, genes)) < 0.5
 
 
 def point(population: Floats, hits: Bools, coding: Coding, rng: Generator) -> Floats:
-    """Flip each bit that is hit, or step each real gene."""
+    """Mutate the chosen genes: flip a bit, or move a real gene by a random step."""
     return coding.change(population, hits, rng)
 
 
 def inversion(population: Floats, hits: Bools, coding: Coding, rng: Generator) -> Floats:
-    """Reverse the genes between each hit and a random other place."""
+    """Reverse the genes between each chosen gene and another random place."""
     mutated = population.copy()
     for row, gene in np.argwhere(hits):
         first, last = sorted((gene, rng.integers(coding.genes)))
@@ -56,7 +56,7 @@ def inversion(population: Floats, hits: Bools, coding: Coding, rng: Generator) -
 
 
 def swap(population: Floats, hits: Bools, coding: Coding, rng: Generator) -> Floats:
-    """Exchange each gene that is hit with a random one that differs from it."""
+    """Exchange each chosen gene with a random gene that has another value."""
     mutated = population.copy()
     for row, gene in np.argwhere(hits):
         others = np.flatnonzero(mutated[row] != mutated[row, gene])
@@ -100,7 +100,7 @@ def _shares(weights: Floats) -> Floats:
 
 
 def _standing(fitness: Floats) -> tuple[Floats, Floats]:
-    """How many individuals are worse than each, and how many are no better."""
+    """For each individual, the number that are worse and the number that are worse or equal."""
     ordered = np.sort(fitness)
     below = np.searchsorted(ordered, fitness, side="left")
     up_to = np.searchsorted(ordered, fitness, side="right")

@@ -14,10 +14,23 @@ from enose_trainer.errors import EnoseError
 class Search:
     """Which operators and strategies a search combines, and when it stops.
 
-    `crossover_rate` is per pair of parents. `mutation_rate` is per gene, and None means one gene
-    per chromosome. With `adaptive`, both are ceilings. The `elite` best pass to the next generation
-    unchanged. The search ends after `generations`, after scoring `budget` distinct chromosomes, or
-    after `patience` generations without a gain. `workers` never changes the result.
+    Attributes:
+        population: The number of individuals in a generation.
+        generations: The search stops after this many generations.
+        selection: How parents are chosen.
+        crossover: How two parents exchange genes.
+        mutation: How a child's genes change at random.
+        crossover_rate: The chance that a pair of parents exchanges genes.
+        mutation_rate: The chance that a gene mutates. None means one gene in each chromosome.
+        adaptive: Lower both rates for fit individuals, as in Srinivas and Patnaik (1994).
+        elite: This many of the best individuals pass to the next generation unchanged.
+        hybrid: Improve the best individual by a local search.
+        niching: Similar individuals share their chance of being a parent.
+        immune: Suppress crowded individuals, and keep a memory of good ones that differ.
+        single_parent: Use only swaps within one parent, which keep the number of set bits.
+        budget: The search stops after scoring this many distinct chromosomes.
+        patience: The search stops after this many generations without an improvement.
+        workers: The number of processes that score chromosomes. It never changes the result.
 
     >>> Search(selection="roulette", niching=True).population
     40

@@ -1,4 +1,4 @@
-"""Local search, niching and immunity: what a search can add to plain breeding."""
+"""Optional strategies of a genetic search: local search, niching and immunity."""
 
 import numpy as np
 from numpy.random import Generator
@@ -9,10 +9,10 @@ from enose_trainer.genetic.cache import FitnessCache
 from enose_trainer.genetic.codings import Coding
 
 NICHE_RADIUS = 0.5
-"""Chromosomes are alike within this share of the mean distance in the first population."""
+"""Two chromosomes are similar if they are closer than this share of the first mean distance."""
 MEMORY_SHARE = 0.2
 LOCAL_STEP = 4
-"""Neighbours scored before the local search moves; fixed, so that workers cannot alter the path."""
+"""How many neighbours are scored at once. It is fixed, so workers cannot change the result."""
 
 
 def niche_radius(population: Floats) -> float:
@@ -20,20 +20,20 @@ def niche_radius(population: Floats) -> float:
 
 
 def shared(chances: Floats, population: Floats, radius: float) -> Floats:
-    """Niching: each chance is shared with the individuals near by, the nearest taking most."""
+    """Niching: each individual shares its chance with those near it, most with the nearest."""
     crowd = np.maximum(1 - _distances(population) / radius, 0.0).sum(axis=1)
     result: Floats = chances / crowd
     return result
 
 
 def suppressed(chances: Floats, population: Floats, radius: float) -> Floats:
-    """Immunity: each chance is divided by the concentration of individuals that are alike."""
+    """Immunity: each chance is divided by the share of individuals that are similar."""
     result: Floats = chances / (_distances(population) < radius).mean(axis=1)
     return result
 
 
 def memory_cells(population: Floats, fitness: Floats, radius: float) -> Ints:
-    """Immunity: the best individuals, no two of them alike, up to `MEMORY_SHARE` of all."""
+    """Immunity: the best individuals that are not similar, at most `MEMORY_SHARE` of all."""
     alike = _distances(population) < radius
     cells: list[int] = []
     for individual in np.argsort(-fitness, kind="stable"):
@@ -50,7 +50,7 @@ def climb(
     tries: int,
     rng: Generator,
 ) -> tuple[Floats, float]:
-    """Hybrid search: move to a better neighbour while there is one among `tries` unscored ones."""
+    """Hybrid search: keep moving to a better neighbour. At most `tries` new ones are scored."""
     for _ in range(max(1, tries // LOCAL_STEP)):
         neighbours = coding.neighbours(chromosome, rng)[: LOCAL_STEP * tries]
         tried, scores = cache.score(neighbours[cache.is_new(neighbours)][:LOCAL_STEP])

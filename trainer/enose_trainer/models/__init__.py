@@ -1,4 +1,4 @@
-"""The classical models of machine olfaction, as scikit-learn estimators that lower to layers."""
+"""The classical models of machine olfaction, as scikit-learn estimators made of layers."""
 
 from enose_trainer.models.bp import BPClassifier, BPRegressor
 from enose_trainer.models.genetic_network import GeneticClassifier, GeneticRegressor

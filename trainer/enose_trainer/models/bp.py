@@ -25,8 +25,9 @@ from enose_trainer.models.perceptron import Perceptron, Unit
 from enose_trainer.models.scales import detail, radius
 from enose_trainer.nose.layers import Activation, Layer
 
-# Inputs are scaled together to this radius (more, for fine detail), so that one rate and one decay
-# suit any number of them, and the distances that a projection gave them are kept.
+# All inputs are scaled by one factor to this radius, or to a larger one if the classes are close
+# together. Then one learning rate and one decay suit any number of inputs, and the distances that a
+# projection gave are kept.
 INPUT_RADIUS = 4.0
 
 
@@ -69,8 +70,9 @@ class _BP(Estimator):
         mask = _separate(network, networks) if networks > 1 else None
         weights, self.losses_ = network.train(network.start(rng), x, targets, descent, rng, mask)
         if self.activation == "step":
-            # A step has no slope, so its units were placed as tanh units. Now that they are
-            # steps, only the output layer goes on learning; decay would only erode the others.
+            # A step function has no slope, so its units were trained as tanh units. They are steps
+            # from now on, and only the output layer can still learn. Decay is off, because it would
+            # only shrink the other weights.
             network = replace(network, activation="step", decay=0.0)
             weights, self.losses_ = network.train(weights, x, targets, descent, rng, mask)
         matrix, bias = network.split(weights)[0]
@@ -81,9 +83,29 @@ class _BP(Estimator):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class BPClassifier(Classifier, _BP):
-    """A BP network that names classes. docs/methods.md explains the settings.
+    """A BP network that names classes (Rumelhart, Hinton and Williams, 1986).
 
-    After `fit`, `hidden_` holds the hidden widths and `losses_` the loss of each epoch.
+    docs/methods.md gives the choices and the default of each setting.
+
+    Args:
+        hidden: The width of each hidden layer.
+        activation: The function of the hidden units.
+        output: The output units and their loss.
+        arrangement: One network for all classes, or one network for each class.
+        rule: The learning rule.
+        rate: The learning rate.
+        momentum: The share of the last step that is added to the next one.
+        batch: The number of samples in one update.
+        epochs: The largest number of passes over the data.
+        goal: Learning stops when the mean loss of a pass is this low.
+        decay: The strength of the penalty on large weights.
+        max_bytes: The hidden layers are made narrower until the layers fit in this size.
+        random_state: The seed of the starting weights and of the order of the samples.
+
+    Attributes:
+        classes_: The labels, sorted.
+        hidden_: The widths of the hidden layers that were trained.
+        losses_: The loss of each epoch.
 
     >>> x = [[-1, -1], [-1, 1], [1, -1], [1, 1]]
     >>> BPClassifier(hidden=8).fit(x, [0, 1, 1, 0]).predict(x).tolist()
@@ -96,13 +118,16 @@ class BPClassifier(Classifier, _BP):
     def _learn(self, x: Floats, targets: Floats, rng: Generator) -> list[Layer]:
         if self.arrangement == "shared":
             return self._train(x, targets, self.output, 1, rng)
-        # A softmax would tie the networks together; over a single output it is a sigmoid.
+        # A softmax would make the networks depend on each other. For one output, a sigmoid does the
+        # same job.
         output = "sigmoid" if self.output == "softmax" else self.output
         return self._train(x, targets, output, targets.shape[1], rng)
 
 
 class BPRegressor(Regressor, _BP):
-    """A BP network with one linear output. Its attributes are those of `BPClassifier`.
+    """A BP network that estimates an amount, with one linear output.
+
+    It has the settings and attributes of `BPClassifier`, except those about classes.
 
     >>> x = np.linspace(-1, 1, 50)[:, None]
     >>> BPRegressor().fit(x, x[:, 0] ** 2).score(x, x[:, 0] ** 2) > 0.95
@@ -116,7 +141,7 @@ class BPRegressor(Regressor, _BP):
 def narrowed(
     hidden: Sequence[int], inputs: int, outputs: int, max_bytes: int | None, networks: int = 1
 ) -> tuple[int, ...]:
-    """The hidden widths of `networks` side by side, cut in proportion to fit `max_bytes`."""
+    """The hidden widths of `networks` side by side, all reduced alike to fit `max_bytes`."""
     widest = max(hidden, default=1)
 
     def widths(units: int) -> tuple[int, ...]:

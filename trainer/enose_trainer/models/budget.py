@@ -1,4 +1,4 @@
-"""Holding a model to a number of table bytes."""
+"""Choosing the size of a model so that its table fits in a number of bytes."""
 
 from bisect import bisect_right
 from collections.abc import Callable
@@ -27,7 +27,7 @@ def most_units(
 
 
 def blank_dense(inputs: int, outputs: int) -> Dense:
-    """A layer that has a size but no content, for an outline."""
+    """A layer of zeros, which is used only to work out a size."""
     return Dense(0, np.broadcast_to(0.0, (outputs, inputs)), np.zeros(outputs))
 
 

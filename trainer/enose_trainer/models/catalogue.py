@@ -20,7 +20,7 @@ _Model = TypeVar("_Model", bound=Estimator)
 
 @dataclass(frozen=True)
 class Kind:
-    """The estimator for classes and, if there is one, that for amounts."""
+    """The estimator for classes, and the estimator for amounts if the kind has one."""
 
     classifier: type[Classifier]
     regressor: type[Regressor] | None = None
@@ -99,7 +99,14 @@ def make_classifier(
     max_bytes: int | None = None,
     seed: int = 0,
 ) -> Classifier:
-    """The classifier of the variant `name`, with `settings` laid over the variant's own."""
+    """Build the classifier of the variant `name`.
+
+    Args:
+        name: A key of `VARIANTS`, such as `bp-rprop`.
+        settings: Settings that replace the variant's own.
+        max_bytes: The largest size of the model's layers in `model.bin`.
+        seed: The seed of every random choice.
+    """
     variant = find_variant(name)
     return _configured(KINDS[variant.kind].classifier(), variant, settings or {}, max_bytes, seed)
 

@@ -1,4 +1,4 @@
-"""Learning rules: ways to walk a flat weight vector down a gradient."""
+"""Learning rules: the ways in which gradient descent updates a vector of weights."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -42,12 +42,12 @@ class Descent:
     def run(
         self, gradient: Gradient, weights: Reals, x: Reals, targets: Reals, rng: Generator
     ) -> tuple[Reals, list[float]]:
-        """Learn from `weights` on; return the new weights and each epoch's loss.
+        """Start at `weights` and learn. Return the new weights and the loss of each epoch.
 
         `gradient(weights, x, targets)` gives the mean loss of some rows, and its gradient.
         """
         weights, x, targets = (a.astype(np.float32) for a in (weights, x, targets))
-        # A run that diverges overflows on its way, and is reported once, below.
+        # A run that diverges overflows many times. It is reported only once, below.
         with np.errstate(over="ignore", invalid="ignore"):
             if self.rule == "lbfgs":
                 weights, losses = self._lbfgs(gradient, weights, x, targets)
@@ -98,7 +98,7 @@ class Descent:
 
     def _rows_per_step(self, rows: int) -> int:
         if self.batch == "auto":
-            # These two read the gradient's sign, which sampling noise would flip.
+            # These rules use the sign of the gradient, which the noise of a small batch would flip.
             return rows if self.rule in ("delta-bar-delta", "rprop") else BATCH
         return rows if self.batch == "all" else self.batch
 
@@ -118,8 +118,8 @@ def _shuffled(
         yield x.take(rows, axis=0), targets.take(rows, axis=0)
 
 
-# Each rule keeps its own state, and maps a gradient and the share of the run that is done to the
-# step that is taken off the weights.
+# Each rule returns a function that keeps its own state. That function takes a gradient and the
+# share of the run that is done, and returns the step to subtract from the weights.
 
 
 def _momentum(weights: Reals, rate: float, momentum: float) -> Step:
@@ -183,7 +183,8 @@ def _adam(weights: Reals, rate: float, momentum: float) -> Step:
     return step
 
 
-# Each rule with the rate that "auto" stands for. L-BFGS needs neither.
+# Each rule, and the learning rate that "auto" means for it. L-BFGS is not here, since SciPy runs
+# it.
 RULES: dict[str, tuple[Callable[[Reals, float, float], Step], float]] = {
     "adam": (_adam, 0.02),
     "momentum": (_momentum, 0.05),

@@ -25,7 +25,7 @@ from enose_trainer.common.settings import (
 from enose_trainer.models.scales import radius
 from enose_trainer.nose.layers import Dense, Layer, run_layers
 
-# Bounds the memory of a prediction when a PNN keeps thousands of patterns.
+# This limits the memory of a prediction when a PNN keeps thousands of patterns.
 ROWS_AT_ONCE = 512
 
 

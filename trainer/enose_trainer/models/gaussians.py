@@ -28,11 +28,11 @@ def responses(x: Reals, centres: Reals, gains: Reals) -> Reals:
 
 @dataclass(frozen=True, eq=False)
 class Gaussians:
-    """An RBF network in which everything can learn.
+    """An RBF network whose centres, widths and output weights can all learn.
 
-    The vector holds the centres, the logs of the factors by which `gains` have changed, the output
-    matrix and its bias. The factors stay at 1 unless `learn_widths`. The loss is as a
-    `Perceptron`'s; the logs decay too.
+    The weight vector holds the centres, the logarithms of the factors by which `gains` have
+    changed, the output matrix and its bias. The factors stay at 1 unless `learn_widths` is set. The
+    loss is the same as that of a `Perceptron`, and the decay also applies to the logarithms.
     """
 
     inputs: int

@@ -23,7 +23,7 @@ TRIAL_EPOCHS = 60
 FEWEST_TO_HOLD_OUT = 12
 LEAST_RATE = 1e-4
 CONNECTION_PRICE = 0.01
-"""What a fully connected network pays in fitness, in the units of the loss."""
+"""The loss that is added for a fully connected network. Fewer connections add less."""
 FAILED = -1e6
 """The fitness of a network that diverges or does not fit in `max_bytes`."""
 # Scoring weights takes one pass over the data, and scoring anything else takes a short training.
@@ -85,7 +85,7 @@ class _Genetic(Estimator):
         inputs, outputs = x.shape[1], targets.shape[1]
         hidden = narrowed(np.atleast_1d(self.hidden).tolist(), inputs, outputs, self.max_bytes)
         fine = detail(x, targets)
-        # No gradient reaches a step unit's weights, so decay would only erode them.
+        # The weights of a step unit get no gradient, so decay would only shrink them.
         decay = 0.0 if self.activation == "step" else self.decay * fine / len(x)
         network = Perceptron((inputs, *hidden, outputs), self.activation, output, decay)
         fullest = Plan(network, Descent(self.rule, epochs=self.epochs), self.max_bytes)
@@ -108,8 +108,17 @@ class _Genetic(Estimator):
 class GeneticClassifier(Classifier, _Genetic):
     """A genetic network that names classes. docs/genetic.md explains the settings.
 
-    After `fit`, `network_` holds the shape, `connections_` the number of connections, `descent_`
-    the learning rule, and `history_` each generation's best fitness.
+    Args:
+        evolve: What the chromosome stands for: the weights, the learning rule or the structure.
+        coding: How numbers are written as genes.
+        hidden, activation, rule, epochs, decay, max_bytes, random_state: As in `BPClassifier`.
+        population, generations and the others: As in `enose_trainer.genetic.Search`.
+
+    Attributes:
+        network_: The shape of the network that was found.
+        connections_: The number of its connections.
+        descent_: Its learning rule.
+        history_: The best fitness of each generation.
 
     >>> x = [[-1, -1], [-1, 1], [1, -1], [1, 1]]
     >>> GeneticClassifier(hidden=4, epochs=0).fit(x, [0, 1, 1, 0]).predict(x).tolist()
@@ -143,7 +152,11 @@ class _Trial:
     seed: int
 
     def fitness(self, solution: Floats) -> float:
-        """Minus the loss: of evolved weights as they are, or on a third held out from training."""
+        """The negative loss of a solution.
+
+        Evolved weights are scored as they are. Any other solution is trained briefly on two thirds
+        of the rows, and scored on the other third.
+        """
         x, targets = self.x, self.targets
         cut = len(x) // 3 if len(x) >= FEWEST_TO_HOLD_OUT else 0
         try:
@@ -160,7 +173,7 @@ class _Trial:
 
 
 def _train(plan: Plan, x: Floats, targets: Floats, seed: int) -> Reals:
-    """Back-propagation. Every plan gets the same random numbers, so that luck does not choose."""
+    """Train by back-propagation. All plans get the same random numbers, to compare fairly."""
     rng = np.random.default_rng(seed)
     weights = plan.network.start(rng) if plan.weights is None else plan.weights
     if plan.descent.epochs == 0:
@@ -169,7 +182,10 @@ def _train(plan: Plan, x: Floats, targets: Floats, seed: int) -> Reals:
 
 
 def _train_in_full(plan: Plan, x: Floats, targets: Floats, seed: int) -> tuple[Plan, Reals]:
-    """An evolved rate can be just stable enough for a brief trial, so halve it until it holds."""
+    """Train for all epochs, and halve the learning rate whenever the run diverges.
+
+    An evolved rate can be stable in a short trial and still diverge in a long run.
+    """
     while True:
         try:
             return plan, _train(plan, x, targets, seed)
@@ -181,7 +197,7 @@ def _train_in_full(plan: Plan, x: Floats, targets: Floats, seed: int) -> tuple[P
 
 
 def _without_idle_units(network: Perceptron, weights: Reals) -> tuple[Perceptron, Reals]:
-    """Drop the hidden units that feed nothing, but leave one in each layer."""
+    """Remove the hidden units whose output is not used, but leave one in each layer."""
     blocks = [np.vstack(part) for part in network.split(weights)]
     for layer in range(len(blocks) - 1, 0, -1):
         used = np.asarray(blocks[layer][:-1].any(axis=1))

@@ -12,7 +12,7 @@ from enose_trainer.models.descent import Descent
 from enose_trainer.models.perceptron import Perceptron, Unit
 
 WEIGHT_RANGE = 2.0
-"""Evolved weights lie within this, over the root of their unit's number of inputs."""
+"""The limit of an evolved weight, before division by the square root of its unit's inputs."""
 UNITS: tuple[Unit, ...] = ("tanh", "logistic", "relu")
 MOST_LAYERS = 3
 SYMBOLS = 8
@@ -33,7 +33,7 @@ class Plan:
 
     @property
     def connections(self) -> int:
-        """The number of weights, biases apart."""
+        """The number of weights, not counting the biases."""
         present = np.ones(self.network.size) if self.mask is None else self.mask
         return sum(int(matrix.sum()) for matrix, _ in self.network.split(present))
 

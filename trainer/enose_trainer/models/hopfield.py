@@ -27,10 +27,22 @@ _step = FUNCTIONS["step"]
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class HopfieldClassifier(Classifier):
-    """Codes a sample as signs, lets them settle, and names the class with the nearest pattern.
+    """An associative memory that names classes (Hopfield, 1982).
 
-    docs/methods.md explains the settings. After `fit`, `patterns_` is [classes, neurons] and
-    `weights_` is [neurons, neurons].
+    It codes a sample as signs, updates the signs until they settle, and names the class whose
+    stored pattern is nearest. docs/methods.md gives the choices and the default of each setting.
+
+    Args:
+        coding: How a sample becomes signs.
+        neurons: The number of neurons, if `coding` is `planes`.
+        rule: How the weights are made from the patterns.
+        sweeps: How many times all neurons are updated.
+        max_bytes: The network gets fewer neurons until its layers fit in this size.
+        random_state: The seed of every random choice.
+
+    Attributes:
+        patterns_: The stored signs, [classes, neurons].
+        weights_: The weights between the neurons, [neurons, neurons].
 
     >>> stored = [[1, 1, 1, 1, -1, -1, -1, -1], [-1, -1, 1, 1, -1, -1, 1, 1], [-1, 1] * 4]
     >>> memory = HopfieldClassifier(coding="signs").fit(stored, ["gin", "rum", "tea"])
@@ -79,12 +91,12 @@ class HopfieldClassifier(Classifier):
         layers: list[Layer] = [coder, Activation(1, "step")]
         for _ in range(self.sweeps):
             layers += [self._sweep(len(layers)), Activation(len(layers) + 1, "step")]
-        # Overlaps are whole numbers and can tie. The bias gives a tie to the first class by a
-        # margin that rounding cannot undo.
+        # Overlaps are whole numbers, so two classes can be equal. The bias then lets the first
+        # class win, by a margin that is larger than any rounding error.
         return [*layers, Dense(len(layers), self.patterns_, -np.arange(classes) / classes)]
 
     def _sweep(self, source: int) -> Dense:
-        """All neurons' fields. A neuron's own state only decides where the others' pull is even."""
+        """The input of every neuron. Its own state counts only if the others' inputs cancel."""
         weights = self.weights_.copy()
         np.fill_diagonal(weights, 0.5 / len(weights))
         return Dense(source, weights, np.zeros(len(weights)))
@@ -97,7 +109,10 @@ class HopfieldClassifier(Classifier):
 
 
 def _signs(x: Floats, targets: Floats, neurons: int) -> Dense:
-    """A neuron per input, on above its mean. If not all fit, those that best part the classes."""
+    """One neuron for each input, which is on above the input's mean.
+
+    If not all of them fit, keep those that separate the classes best.
+    """
     # Just below the mean, so that rounding does not decide the sign of a constant input.
     levels = x.mean(axis=0) - 0.01 * radius(x) / np.sqrt(x.shape[1])
     agreement = np.abs(targets.T @ _step(x - levels)).sum(axis=0)
@@ -106,7 +121,7 @@ def _signs(x: Floats, targets: Floats, neurons: int) -> Dense:
 
 
 def _planes(x: Floats, classes: Ints, neurons: int, rng: Generator) -> Dense:
-    """A neuron per plane, each midway between the means of a few samples of two classes."""
+    """One neuron for each plane. A plane lies midway between a few samples of two classes."""
     rows = [np.flatnonzero(classes == number) for number in range(classes.max() + 1)]
     pairs = rng.permutation(list(combinations(range(len(rows)), 2)) or [(0, 0)])
     drawn = [

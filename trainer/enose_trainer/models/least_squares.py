@@ -24,7 +24,8 @@ def output_weights(
         matrix = (axes / (variances + decay)) @ (axes.T @ (centred.T @ targets)) / len(hidden)
         return matrix, targets.mean(axis=0) - mean @ matrix
 
-    # Wide units respond almost alike, which stalls a descent. So descend in whitened coordinates.
+    # Wide units respond almost alike, and that makes gradient descent very slow. So the descent
+    # works on whitened responses.
     whiten = axes / np.sqrt(CURVATURE * variances + decay)
     decays = (decay / (CURVATURE * variances + decay))[:, None].astype(np.float32)
     network = Perceptron((hidden.shape[1], targets.shape[1]), output=output)
@@ -42,10 +43,11 @@ def output_weights(
 
 
 def forward_selection(candidates: Reals, targets: Reals, count: int) -> list[int]:
-    """Orthogonal least squares: up to `count` columns, each explaining most of the error left.
+    """Choose up to `count` columns by orthogonal least squares (Chen, Cowan and Grant, 1991).
 
-    A constant is always in the fit. The Gram-Schmidt steps are done on the columns' inner
-    products, so their cost does not grow with the number of samples.
+    Each step adds the column that explains most of the remaining error. The fit always includes a
+    constant. The Gram-Schmidt steps use the inner products of the columns, so their cost does not
+    grow with the number of samples.
     """
     centred = candidates - candidates.mean(axis=0, dtype=np.float64)
     gram, matches = centred.T @ centred, centred.T @ targets

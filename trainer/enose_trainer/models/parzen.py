@@ -14,7 +14,8 @@ from enose_trainer.models.scales import radius
 # The spreads that are tried, as shares of the data's radius, and the samples that judge them.
 SPREADS = np.geomspace(0.5, 0.02, 12)
 JUDGES = 1000
-# Classes far apart have no error to speak of, and would otherwise get the narrowest spread.
+# Errors closer than this count as equal. Without it, classes that are far apart and have almost no
+# error would get the narrowest spread.
 NEGLIGIBLE = 1e-3
 
 
@@ -31,7 +32,7 @@ class Patterns:
     members: Ints
 
     def best_spread(self, x: Floats, targets: Floats, rng: Generator) -> float:
-        """The widest spread whose leave-one-out error is within a standard error of the least."""
+        """The widest spread whose leave-one-out error is within one standard error of the best."""
         rows = some_rows(len(x), JUDGES, rng)
         own = (np.arange(len(rows)), self.members[rows])
         sizes = np.bincount(self.members)[own[1]]

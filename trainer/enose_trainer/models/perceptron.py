@@ -96,9 +96,9 @@ class Perceptron:
         rng: Generator,
         mask: Reals | None = None,
     ) -> tuple[Reals, list[float]]:
-        """Learn from `weights` on; return the new weights and each epoch's loss.
+        """Start at `weights` and learn. Return the new weights and the loss of each epoch.
 
-        `mask` is shaped like the weights, with 0 for a connection that does not exist.
+        `mask` has the shape of the weights, with 0 for a connection that does not exist.
         """
         if mask is None:
             return descent.run(self.gradient, weights, x, targets, rng)

@@ -39,10 +39,23 @@ class _PNN(Estimator):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class PNNClassifier(Classifier, _PNN):
-    """A PNN. docs/methods.md explains the settings.
+    """A probabilistic neural network that names classes (Specht, 1990).
 
-    A class's score is the log of its prior times its density, up to a constant. After `fit`,
-    `patterns_` is [patterns, inputs], and `spread_` is the kernels' standard deviation.
+    The score of a class is the logarithm of its prior times its density, plus a constant.
+    docs/methods.md gives the choices and the default of each setting.
+
+    Args:
+        patterns: The largest number of patterns that are stored.
+        spread: The standard deviation of the Gaussian kernels.
+        form: Compare a sample with a pattern by their distance or by their dot product.
+        priors: How probable each class is before the sample is seen.
+        epochs: The number of passes that tune the places of the patterns.
+        max_bytes: The network gets fewer patterns until its layers fit in this size.
+        random_state: The seed of every random choice.
+
+    Attributes:
+        patterns_: The stored patterns, [patterns, inputs].
+        spread_: The spread that was used.
 
     >>> x = [[-1, -1], [-1, 1], [1, -1], [1, 1]]
     >>> PNNClassifier(spread=0.5).fit(x, [0, 1, 1, 0]).predict(x).tolist()
@@ -109,9 +122,10 @@ class PNNClassifier(Classifier, _PNN):
 
 
 class PNNRegressor(Regressor, _PNN):
-    """The PNN's form for amounts, the general regression network: a kernel-weighted mean.
+    """The general regression network (Specht, 1991), which is the PNN for amounts.
 
-    Its attributes are those of `PNNClassifier`.
+    Its estimate is the mean of the patterns' amounts, weighted by their kernels. It has the
+    settings `patterns` and `spread`, and the attributes of `PNNClassifier`.
 
     >>> x = np.linspace(-1, 1, 50)[:, None]
     >>> PNNRegressor().fit(x, x[:, 0] ** 2).score(x, x[:, 0] ** 2) > 0.95

@@ -39,7 +39,7 @@ def cluster(x: Floats, count: int, rng: Generator) -> tuple[Floats, Ints]:
 
 
 def cluster_by_class(x: Floats, classes: Ints, count: int, rng: Generator) -> tuple[Floats, Ints]:
-    """As `cluster`, but each centre keeps to one class. Centres are in the order of the classes."""
+    """Like `cluster`, but within each class. The centres are in the order of the classes."""
     centres: list[Floats] = []
     members = np.empty(len(x), np.int64)
     for number, share in enumerate(_shares(np.bincount(classes), count)):
@@ -50,7 +50,10 @@ def cluster_by_class(x: Floats, classes: Ints, count: int, rng: Generator) -> tu
 
 
 def _shares(sizes: Ints, count: int) -> list[int]:
-    """Deal `count` out evenly, at least one each; what a small class cannot use goes to others."""
+    """Share `count` evenly among the classes, with at least one for each.
+
+    What a small class cannot use goes to the other classes.
+    """
     shares = [0] * len(sizes)
     for done, number in enumerate(np.argsort(sizes, kind="stable")):
         shares[number] = int(min(sizes[number], max(1, count // (len(sizes) - done))))

@@ -96,10 +96,25 @@ class _RBF(Estimator):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class RBFClassifier(Classifier, _RBF):
-    """An RBF network that names classes. docs/methods.md explains the settings.
+    """An RBF network that names classes (Moody and Darken, 1989).
 
-    After `fit`, `centres_` is [units, inputs], and `widths_` holds the units' standard deviations:
-    [units, 1], or [units, inputs] with vector widths.
+    docs/methods.md gives the choices and the default of each setting.
+
+    Args:
+        units: The largest number of Gaussian units.
+        centres: How the centres are placed.
+        widths: One width for each unit, or one for each of its inputs.
+        spread: The standard deviation of a unit, relative to the size of the data.
+        output: The output units and their loss.
+        decay: The strength of the penalty on large output weights.
+        rate: The learning rate, if the centres learn by gradient descent.
+        epochs: The largest number of passes, if the centres learn by gradient descent.
+        max_bytes: The network gets fewer units until its layers fit in this size.
+        random_state: The seed of every random choice.
+
+    Attributes:
+        centres_: The centres, [units, inputs].
+        widths_: The standard deviations, [units, 1], or [units, inputs] with vector widths.
 
     >>> x = [[-1, -1], [-1, 1], [1, -1], [1, 1]]
     >>> RBFClassifier().fit(x, [0, 1, 1, 0]).predict(x).tolist()
@@ -113,7 +128,9 @@ class RBFClassifier(Classifier, _RBF):
 
 
 class RBFRegressor(Regressor, _RBF):
-    """An RBF network with one linear output. Its attributes are those of `RBFClassifier`.
+    """An RBF network that estimates an amount, with one linear output.
+
+    It has the settings and attributes of `RBFClassifier`, except those about classes.
 
     >>> x = np.linspace(-1, 1, 50)[:, None]
     >>> RBFRegressor().fit(x, x[:, 0] ** 2).score(x, x[:, 0] ** 2) > 0.95
@@ -129,6 +146,6 @@ def _shapes(x: Floats, centres: Reals) -> Reals:
     owned = np.eye(len(centres))[squared_distances(x, centres).argmin(axis=1)].T
     scatter = owned @ x**2 - 2 * centres * (owned @ x) + owned.sum(axis=1)[:, None] * centres**2
     typical = np.maximum(scatter.mean(axis=1, keepdims=True), 1e-9)
-    # Half of each variance is the unit's mean one, since a few samples cannot be trusted alone.
+    # A few samples give a poor variance, so each is averaged with the unit's mean variance.
     shapes: Reals = 2 * typical / (np.maximum(scatter, 1e-9) + typical)
     return shapes

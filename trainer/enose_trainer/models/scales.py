@@ -15,11 +15,11 @@ def radius(x: Floats) -> float:
 
 
 def detail(x: Floats, targets: Floats) -> float:
-    """The finest structure worth fitting, as a share of the radius; 1 for amounts.
+    """The size of the smallest structure that a model must fit, as a share of the radius.
 
-    That is the gap between the closest two classes, unless the scatter within classes is larger.
-    One far class, such as clean air, sets the radius, and a model regularised on that scale alone
-    would blur all the others together.
+    It is the gap between the two closest classes, or the scatter within classes if that is larger.
+    For amounts it is 1. One far class, such as clean air, makes the radius large. A model that was
+    regularised on that scale could not separate the other classes.
     """
     if targets.shape[1] == 1:
         return 1.0
