@@ -3,7 +3,6 @@ import io
 import json
 import pickle
 import zipfile
-from dataclasses import fields
 from typing import get_args
 
 import numpy as np
@@ -56,8 +55,8 @@ def test_a_saved_nose_gives_the_same_verdicts_and_bytes(model, path):
 
 
 def test_a_newer_format_asks_for_an_upgrade(path):
-    path.write_bytes(rewritten(lambda description: description.update(format=2)))
-    with pytest.raises(EnoseError, match=r"format 2.*upgrade"):
+    path.write_bytes(rewritten(lambda description: description.update(format=FORMAT + 1)))
+    with pytest.raises(EnoseError, match=rf"format {FORMAT + 1}.*upgrade"):
         load_nose(path)
 
 
@@ -92,7 +91,7 @@ def test_an_edited_description_is_refused_or_still_works(path, data):
     path.write_bytes(rewritten(change))
     with contextlib.suppress(EnoseError):
         nose = load_nose(path)
-        verdicts = nose.judge(nose.frontend.steady_windows(nose.examples.levels))
+        verdicts = nose.judge(nose.frontend.example_windows(nose.examples.levels))
         assert np.isfinite(verdicts.probabilities).all()
 
 
@@ -106,7 +105,7 @@ def test_a_path_below_a_file_is_refused_before_any_work(tmp_path):
 def test_the_schema_lists_every_field_of_every_part():
     assert {part.kind for part in PARTS.values()} >= set(get_args(Layer))
     for part in PARTS.values():
-        assert set(part.attributes.values()) == {field.name for field in fields(part.kind)}
+        assert set(part.attributes.values()) == set(part.kind.__annotations__)
 
 
 def test_every_earlier_format_has_a_migration():

@@ -9,6 +9,7 @@ from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.common.limits import MAX_CLASSES
 from enose_trainer.data.dataset import Channel, Dataset
 from enose_trainer.errors import EnoseError
+from enose_trainer.features import clean_air
 from enose_trainer.features.frontend import FrontEnd
 from enose_trainer.features.windows import cut_windows, plan_timing
 
@@ -18,8 +19,9 @@ log = logging.getLogger("enose")
 # noise near zero from being blown up; a sniff's is low, so that its features are true ratios.
 KNEE_SHARE = {"table": 0.1, "clips": 0.1, "sniffs": 0.01}
 LEAST_SPREAD = 1e-3  # A channel that hardly moves is not blown up to rival the others.
-BASELINE_MARGIN = 0.25  # Of the span of the training baselines, on each side.
-LEAST_BASELINE_MARGIN = 0.1
+RANGE_KNEE_SHARE = 0.02
+LEAST_RANGE_KNEE = 1e-4
+FORMAT_2 = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +35,15 @@ class FeatureTable:
     frontend: FrontEnd
     levels: Floats
     classes: Ints
-    amounts: Floats | None
+    amount_values: Floats | None
     sample: Ints
     verdict: Ints
     labels: tuple[str, ...]
+
+    @property
+    def amounts(self) -> Floats | None:
+        """TEMPORARY: the first amount."""
+        return None if self.amount_values is None else self.amount_values[:, 0]
 
     @property
     def rows(self) -> Ints:
@@ -45,8 +52,11 @@ class FeatureTable:
     def scaled_frontend(self, rows: Ints) -> FrontEnd:
         """The front end with its scaling and baseline range learned from `rows` alone."""
         responses = self.frontend.responses(self.levels[rows])
+        clean = clean_air.clean_label(self.labels)
+        own = rows[self.classes[rows] == (self.labels.index(clean) if clean and FORMAT_2 else -1)]
         return replace(
             self.frontend,
+            clean_air=clean_air.clean_air_levels(self.frontend, self.levels[own]),
             mean=responses.mean(axis=0),
             spread=np.maximum(responses.std(axis=0), LEAST_SPREAD),
             baseline_range=baseline_range(self.frontend, self.levels[rows]),
@@ -57,6 +67,8 @@ class FeatureTable:
         whole = self.frontend
         kept = [whole.channels.index(channel) for channel in channels]
         frontend = replace(whole, channels=channels, knee=whole.knee[kept], peak=whole.peak[kept])
+        if whole.range_knee is not None:
+            frontend = replace(frontend, range_knee=whole.range_knee[kept])
         return replace(self, frontend=frontend, levels=self.levels[:, :, kept])
 
 
@@ -70,16 +82,21 @@ def measure_features(
     scales = [_knee_and_peak(windows.readings[:, :, i], c, share) for i, c in enumerate(channels)]
     knee, peak = np.array(scales).T
     frontend = FrontEnd(channels, timing, knee, peak, mean=np.zeros(1), spread=np.ones(1))
+    if FORMAT_2 and timing.readings > 1:
+        frontend = replace(frontend, range_knee=np.ones(len(channels)))
+        ranges = np.nan_to_num(np.median(frontend.levels(windows.readings)[:, -1], axis=0))
+        knees = np.maximum(RANGE_KNEE_SHARE * ranges, LEAST_RANGE_KNEE)
+        frontend = replace(frontend, range_knee=knees)
     samples = [dataset.samples[index] for index in windows.sample]
     labels = tuple(sorted({sample.label for sample in samples if sample.label is not None}))
-    amounts = np.array([sample.amount for sample in samples], dtype=float)
+    amounts = dataset.amount_values[windows.sample]
     number = {label: index for index, label in enumerate(labels)}
     return FeatureTable(
         dataset,
         frontend,
         frontend.levels(windows.readings),
         classes=np.array([number.get(sample.label or "", 0) for sample in samples]),
-        amounts=amounts if len(np.unique(amounts[~np.isnan(amounts)])) > 1 else None,
+        amount_values=amounts if len(np.unique(amounts[~np.isnan(amounts)])) > 1 else None,
         sample=windows.sample,
         verdict=windows.verdict,
         labels=labels if len(labels) > 1 else (),
@@ -125,11 +142,9 @@ def with_answers(dataset: Dataset, classes: bool) -> Dataset:
 
 def baseline_range(frontend: FrontEnd, levels: Floats) -> Floats | None:
     """The span of the baselines among `levels`, with a margin; None for windows without one."""
-    if not frontend.timing.baseline_readings:
+    if not frontend.timing.baseline_readings and not FORMAT_2:
         return None
-    low, high = levels[:, 0].min(axis=0), levels[:, 0].max(axis=0)
-    margin = np.maximum(BASELINE_MARGIN * (high - low), LEAST_BASELINE_MARGIN)
-    return np.column_stack([low - margin, high + margin])
+    return clean_air.baseline_range(frontend, levels)
 
 
 def _knee_and_peak(readings: Floats, channel: Channel, share: float) -> tuple[float, float]:

@@ -73,7 +73,8 @@ def plan_timing(dataset: Dataset, channels: tuple[Channel, ...]) -> Timing:
     room = MOST_FEATURES // len(dataset.channels)
     segments = max(1, min(most, room, length, round(length / rate)))
     edges = baseline + np.linspace(0, length, segments + 1).round().astype(int)
-    return Timing(dataset.shape, rate, tuple(edges.tolist()), dataset.baseline_s == "auto")
+    auto = dataset.baseline_s == "auto"
+    return Timing(dataset.shape, rate, tuple(edges.tolist()), auto, onset_delay=0 if auto else None)
 
 
 def cut_windows(

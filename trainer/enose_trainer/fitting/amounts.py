@@ -49,6 +49,7 @@ def fit_lines(
 
     Rows whose amount is NaN are passed over, and a class with none estimates 0.
     """
+    amounts = amounts.ravel()  # TEMPORARY
     known = amounts[~np.isnan(amounts)]
     scales = [AmountScale(signed=bool((known < 0).any()))]
     if len(known) and known.min() >= 0 and known.max() > 0:
@@ -61,16 +62,16 @@ def fit_lines(
 
 
 def trained_range(examples: Examples) -> Floats | None:
-    """Each class's lowest and highest amount [classes, 2], widened for estimates at the ends."""
+    """The lowest and highest amounts [classes, amounts, 2], with a margin for small errors."""
     classes, amounts = examples.classes, examples.amounts
     if amounts is None:
         return None
-    ranges = np.zeros((classes.max() + 1, 2))
-    for number in range(len(ranges)):
-        known = amounts[(classes == number) & ~np.isnan(amounts)]
+    ranges = np.zeros((classes.max() + 1, amounts.shape[1], 2))
+    for number, column in np.ndindex(ranges.shape[:2]):
+        known = amounts[(classes == number) & ~np.isnan(amounts[:, column]), column]
         if len(known):
             ends = np.array([known.min(), known.max()])
-            ranges[number] = ends + RANGE_MARGIN * np.abs(ends) * [-1, 1]
+            ranges[number, column] = ends + RANGE_MARGIN * np.abs(ends) * [-1, 1]
     return ranges
 
 

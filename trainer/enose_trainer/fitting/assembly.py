@@ -27,9 +27,10 @@ class Assembly:
     compensation: Floats | None = None
     layers: list[Layer] = field(default_factory=list)
     outputs: dict[Output, int] = field(default_factory=dict)
+    amounts: list[int] = field(default_factory=list)
 
     def network(self) -> Network:
-        return Network(tuple(self.layers), dict(self.outputs))
+        return Network(tuple(self.layers), dict(self.outputs), tuple(self.amounts))
 
     def project(self, matrix: Floats | None, bias: Floats | None = None) -> int:
         """The buffer that holds the compensated features times `matrix` [features, outputs]."""
@@ -60,4 +61,4 @@ class Assembly:
         estimates = self.project(lines.weights.T, lines.bias)
         if "scores" in self.outputs:
             estimates = append(self.layers, Select(estimates, self.outputs["scores"]))
-        self.outputs["amount"] = lines.scale.lower(self.layers, estimates)
+        self.amounts.append(lines.scale.lower(self.layers, estimates))

@@ -14,9 +14,10 @@ def fit_compensation(frontend: FrontEnd, features: Floats, classes: Ints) -> Flo
     So the environment can correct a reading, but is never itself evidence for a label.
     """
     sensors = np.array([channel.role == "sensor" for channel in frontend.channels])
-    segments = frontend.timing.segments
-    keep = np.eye(features.shape[1])[:, np.tile(sensors, segments)]
-    average = np.tile(np.eye(len(sensors))[:, ~sensors], (segments, 1)) / segments
+    segments, owners = frontend.timing.segments, frontend.feature_channels
+    keep = np.eye(features.shape[1])[:, sensors[owners]]
+    average = np.eye(len(sensors))[owners][:, ~sensors] / segments
+    average[segments * len(sensors) :] = 0  # The ranges come after the segments.
     within = features.copy()
     for number in np.unique(classes):
         within[classes == number] -= features[classes == number].mean(axis=0)

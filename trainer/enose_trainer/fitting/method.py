@@ -55,7 +55,7 @@ def fit_nose(table: FeatureTable, rows: Ints, method: Method, tuning: Tuning = T
     compensation = fit_compensation(frontend, features, classes) if method.compensate else None
     if compensation is not None:
         features = features @ compensation
-    amounts = None if table.amounts is None else table.amounts[rows]
+    amounts = None if table.amount_values is None else table.amount_values[rows]
     examples = Examples(table.levels[rows], classes, amounts)
     statistics = class_statistics(features, classes)
     assembly = Assembly(compensation)
@@ -68,14 +68,16 @@ def fit_nose(table: FeatureTable, rows: Ints, method: Method, tuning: Tuning = T
         examples=keep_examples(examples, method.seed),
         statistics=statistics,
         method="ridge regression",
-        amount_range=trained_range(examples),
-        amount_unit=table.dataset.amount_unit,
+        amounts=() if amounts is None else table.dataset.amounts,
+        amount_ranges=trained_range(examples),
+        duty_cycle=table.dataset.duty_cycle,
+        chip=table.dataset.chip,
         layout=_layout(table),
         rig=table.dataset.rig,
         compensation=compensation,
         max_bytes=method.max_bytes,
     )
-    lines = None if amounts is None else fit_lines(features, classes, amounts)
+    lines = None if amounts is None else fit_lines(features, classes, amounts[:, 0])
     words = nose.method
     if len(present) > 1 or (not table.labels and method.model != LINEAR):
         groups = {table.dataset.samples[index].group for index in table.sample[rows]}
@@ -88,10 +90,12 @@ def fit_nose(table: FeatureTable, rows: Ints, method: Method, tuning: Tuning = T
         if table.labels:
             assembly.add_classifier(model.fit(inputs, classes), source, tuning.inverse_temperature)
         elif lines is not None and amounts is not None:
-            _add_regressor(assembly, model, source, inputs, amounts, lines)
+            _add_regressor(assembly, model, source, inputs, amounts[:, 0], lines)
         words = model.describe() + PROJECTION_WORDS[method.projection]
-    if lines is not None and "amount" not in assembly.outputs:
+    if lines is not None and not assembly.amounts:
         assembly.add_amount_lines(lines)
+    for column in () if amounts is None else amounts.T[1:]:
+        assembly.add_amount_lines(fit_lines(features, classes, column))
     if method.compensate:
         words += ", compensated for the environment"
     return replace(nose, network=assembly.network(), method=words)
@@ -149,4 +153,4 @@ def _add_regressor(
     mean, spread = targets.mean(), targets.std() or 1.0
     value = model.fit(inputs, (targets - mean) / spread).lower(assembly.layers, source)
     restored = append(assembly.layers, Dense(value, np.array([[spread]]), np.array([mean])))
-    assembly.outputs["amount"] = lines.scale.lower(assembly.layers, restored)
+    assembly.amounts.append(lines.scale.lower(assembly.layers, restored))

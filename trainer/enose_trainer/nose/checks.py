@@ -7,7 +7,7 @@ import numpy as np
 
 from enose_trainer.common.limits import MAX_CHANNELS, MAX_CLASSES
 from enose_trainer.common.safe_text import printable
-from enose_trainer.data.dataset import Shape
+from enose_trainer.data.dataset import Amount, DutyCycle, Shape
 from enose_trainer.features.frontend import FrontEnd
 from enose_trainer.nose.layers import (
     Activation,
@@ -21,7 +21,7 @@ from enose_trainer.nose.layers import (
     Softmax,
     run_layers,
 )
-from enose_trainer.nose.model import Nose
+from enose_trainer.nose.model import MAX_AMOUNTS, Nose
 
 MOST_WINDOW_VALUES = 50_000_000
 MOST_LAYERS = 256
@@ -35,7 +35,8 @@ def check_nose(nose: object) -> Nose:
     _check_frontend(frontend)
     _texts("labels", nose.labels)
     _require("labels", len(set(nose.labels)) == len(nose.labels) <= MAX_CLASSES)
-    _texts("description", (nose.method, nose.amount_unit))
+    _texts("description", (nose.method, nose.chip or ""))
+    _check_origin(nose)
     _require("layout", isinstance(nose.layout, dict) and isinstance(nose.rig, dict))
     _require("threshold", 0 < nose.threshold < math.inf)
     _require("size limit", nose.max_bytes is None or type(nose.max_bytes) is int)
@@ -44,10 +45,9 @@ def check_nose(nose: object) -> Nose:
     wanted = {"embedding": widths["embedding"], "distances": classes}
     if nose.labels:
         wanted |= {"scores": classes, "probabilities": classes}
-    if nose.amount_range is not None:
-        wanted["amount"] = 1
-        _array("amount range", nose.amount_range, classes, 2)
-    _require("outputs", widths == wanted and len(wanted) > 2)
+    widths.pop("amount", None)  # TEMPORARY
+    _require("outputs", widths == wanted and bool(nose.labels or nose.amounts))
+    _check_amounts(nose, classes)
     if nose.compensation is not None:
         _array("compensation", nose.compensation, width, nose.statistics.means.shape[1])
         width = nose.compensation.shape[1]
@@ -55,13 +55,34 @@ def check_nose(nose: object) -> Nose:
     _array("class means", nose.statistics.means, classes, width)
     _array("covariance", nose.statistics.covariance, width, width)
     examples, count = nose.examples, len(nose.examples.classes)
-    _array("examples", examples.levels, count, len(frontend.timing.steps), len(frontend.channels))
+    _array("examples", examples.levels, count, frontend.level_rows, len(frontend.channels))
     numbered = examples.classes.dtype.kind == "i" and set(examples.classes) == set(range(classes))
     _require("examples", numbered)
     _require("example rounds", examples.rounds is None or examples.rounds.shape == (count,))
-    _require("example amounts", (examples.amounts is None) == (nose.amount_range is None))
-    _require("example amounts", examples.amounts is None or examples.amounts.shape == (count,))
     return nose
+
+
+def _check_origin(nose: Nose) -> None:
+    if (cycle := nose.duty_cycle) is not None:
+        whole = isinstance(cycle, DutyCycle) and all(type(count) is int for count in cycle)
+        _require("duty cycle", whole and cycle.scans > 0 and cycle.sleeps >= 0)
+    if (hashes := nose.fingerprints) is not None:
+        _require("fingerprints", hashes.ndim == 1 and hashes.dtype.kind == "i")
+
+
+def _check_amounts(nose: Nose, classes: int) -> None:
+    count, values = len(nose.amounts), nose.examples.amounts
+    _require("amounts", count == len(nose.network.amounts) <= MAX_AMOUNTS)
+    for amount in nose.amounts:
+        _require("amounts", isinstance(amount, Amount))
+        _texts("amounts", amount)
+    _require("amounts", len({amount.name for amount in nose.amounts}) == count)
+    if count:
+        _array("amount ranges", nose.amount_ranges, classes, count, 2)
+        shape = (len(nose.examples.classes), count)
+        _require("example amounts", values is not None and values.shape == shape)
+    else:
+        _require("amounts", nose.amount_ranges is None and values is None)
 
 
 def _check_frontend(frontend: FrontEnd) -> None:
@@ -79,12 +100,20 @@ def _check_frontend(frontend: FrontEnd) -> None:
         _require("timing", timing.rate_hz is None and timing.edges == (0, 1))
     else:
         _require("rate", 0 < (timing.rate_hz or 0) < math.inf)
+    _require("onset", type(timing.onset_share) is int and 2 <= timing.onset_share < 2**29)
+    if (delay := timing.onset_delay) is not None:
+        _require("onset", type(delay) is int and 0 <= timing.edges[0] + delay <= timing.readings)
+    _require("timing", timing.recorded_s is None or 0 < timing.recorded_s < math.inf)
     _array("knees", frontend.knee, channels, above=0)
     _array("peaks", frontend.peak, channels, above=0)
-    _array("means", frontend.mean, channels * timing.segments)
-    _array("spreads", frontend.spread, channels * timing.segments, above=0)
+    _array("means", frontend.mean, len(frontend.feature_channels))
+    _array("spreads", frontend.spread, len(frontend.feature_channels), above=0)
     if frontend.baseline_range is not None:
         _array("baseline range", frontend.baseline_range, channels, 2)
+    if frontend.range_knee is not None:
+        _array("range knees", frontend.range_knee, channels, above=0)
+    if frontend.clean_air is not None:
+        _array("clean air", frontend.clean_air, channels, 3)
 
 
 def _output_widths(network: Network, features: int) -> dict[str, int]:
@@ -94,7 +123,8 @@ def _output_widths(network: Network, features: int) -> dict[str, int]:
         _check_layer(f"layer {number}", layer, [buffer.shape[1] for buffer in buffers])
         with np.errstate(all="raise", under="ignore"):
             buffers.append(layer.apply(buffers))
-    _require("outputs", all(number > 0 for number in network.outputs.values()))
+    _require("outputs", all(number > 0 for number in (*network.outputs.values(), *network.amounts)))
+    _require("amounts", all(buffers[number].shape[1] == 1 for number in network.amounts))
     return {name: buffers[number].shape[1] for name, number in network.outputs.items()}
 
 

@@ -13,13 +13,14 @@ from scipy.special import expit, logsumexp, softmax
 
 from enose_trainer.common.arrays import Floats
 
-Function: TypeAlias = Literal["logistic", "tanh", "relu", "step", "gaussian", "expm1"]
+Function: TypeAlias = Literal["logistic", "tanh", "relu", "ramp", "step", "gaussian", "expm1"]
 
 EXPM1_LIMIT = 12.0
 FUNCTIONS: Mapping[Function, Callable[[Floats], Floats]] = {
     "logistic": expit,
     "tanh": np.tanh,
     "relu": lambda x: np.maximum(x, 0.0),
+    "ramp": lambda x: np.clip(x, 0.0, 1.0),
     "step": lambda x: np.where(x >= 0, 1.0, -1.0),
     "gaussian": lambda x: np.exp(-np.maximum(x, 0.0)),
     "expm1": lambda x: np.expm1(np.clip(x, 0.0, EXPM1_LIMIT)),
@@ -135,7 +136,7 @@ class Select:
 Layer: TypeAlias = (
     Dense | Distance | Activation | ClassSum | ClassMin | Softmax | UnitLength | Select
 )
-Output: TypeAlias = Literal["scores", "probabilities", "embedding", "distances", "amount"]
+Output: TypeAlias = Literal["scores", "probabilities", "embedding", "distances"]
 
 
 def append(layers: list[Layer], layer: Layer) -> int:
@@ -161,16 +162,21 @@ class Network:
     - `embedding`: the space in which unknowns are judged and odours are taught.
     - `distances` [classes, or 1 without classes]: the squared Euclidean distance in the embedding
       to each class's nearest prototype.
-    - `amount` [1]: in the user's unit. Absent unless amounts were trained.
+
+    `amounts` holds one more buffer for each amount, with a single value in the user's unit.
     """
 
     layers: tuple[Layer, ...]
     outputs: Mapping[Output, int]
+    amounts: tuple[int, ...] = ()
 
-    def run(self, features: Floats) -> dict[Output, Floats]:
-        """The named outputs for `features` [samples, inputs]."""
+    def run(self, features: Floats) -> dict[str, Floats]:
+        """The named outputs for `features` [samples, inputs], with `amounts` if there are any."""
         buffers = run_layers(self.layers, features)
-        return {name: buffers[number] for name, number in self.outputs.items()}
+        found: dict[str, Floats] = {name: buffers[number] for name, number in self.outputs.items()}
+        if self.amounts:
+            found["amounts"] = np.hstack([buffers[number] for number in self.amounts])
+        return found
 
 
 def _runs(values: Floats, counts: tuple[int, ...]) -> list[Floats]:

@@ -4,7 +4,28 @@ from collections.abc import Callable, Mapping
 
 from enose_trainer.nose.schema import FORMAT, Stored
 
-MIGRATIONS: Mapping[int, Callable[[Stored], Stored]] = {}
+
+def _from_format_1(nose: Stored) -> Stored:
+    """Format 1 has at most one amount, no range feature, and an onset threshold of 1/33."""
+    values = nose.values
+    frontend, network, examples = (
+        values[key].values for key in ("frontend", "network", "examples")
+    )
+    timing = frontend["timing"].values
+    timing.update(onset_share=33, onset_delay=0 if timing["find_onset"] else None, recorded_s=None)
+    frontend.update(range_knee=None, clean_air=None)
+    values.update(amounts=(), amount_ranges=None, duty_cycle=None, chip=None, fingerprints=None)
+    network["amounts"] = ()
+    ranges, unit = values.pop("amount_range"), values.pop("amount_unit")
+    if ranges is not None:
+        values["amounts"] = (Stored("Amount", {"name": "amount", "unit": unit}),)
+        values["amount_ranges"] = ranges[:, None]
+        network["amounts"] = (network["outputs"].pop("amount"),)
+        examples["amounts"] = examples["amounts"][:, None]
+    return nose
+
+
+MIGRATIONS: Mapping[int, Callable[[Stored], Stored]] = {1: _from_format_1}
 """For each earlier format, the function that turns its nose into one of the next format."""
 
 

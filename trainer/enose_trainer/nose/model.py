@@ -7,42 +7,65 @@ from typing import Any
 import numpy as np
 
 from enose_trainer.common.arrays import Bools, Floats, Ints
+from enose_trainer.data.dataset import Amount, DutyCycle
+from enose_trainer.features.clean_air import clean_label
 from enose_trainer.features.frontend import FrontEnd
 from enose_trainer.nose.layers import Network
+
+MAX_AMOUNTS = 16
 
 
 @dataclass(frozen=True, eq=False)
 class Verdicts:
-    """One entry per window or sample.
+    """What a nose says, with one entry for each window or sample.
 
-    `best` indexes the nose's labels, and `probabilities` is [samples, classes]; a nose without
-    classes has one nameless class. `novelty` is the squared distance to the nearest prototype
-    over the threshold. `outside_range` marks amounts beyond those trained on, and `drifted`
-    baselines beyond those trained on.
+    Attributes:
+        best: The index of the best label among the nose's labels.
+        probabilities: [samples, classes]. A nose without labels has one class with no name.
+        novelty: The squared distance to the nearest prototype, divided by the threshold.
+        drifted: Whether the level of some channel is outside the trained range.
+        amounts: [samples, amounts], or None if the nose estimates no amounts.
+        outside_ranges: [samples, amounts], whether each estimate is outside the trained range.
     """
 
     best: Ints
     probabilities: Floats
     novelty: Floats
     drifted: Bools
-    amount: Floats | None = None
-    outside_range: Bools | None = None
+    amounts: Floats | None = None
+    outside_ranges: Bools | None = None
 
     @property
     def unknown(self) -> Bools:
+        """Whether each sample is unlike everything that the nose was trained on."""
         return self.novelty > 1
 
     @property
     def confidence(self) -> Floats:
+        """The probability of the best label."""
         return self.probabilities[np.arange(len(self.best)), self.best]
+
+    @property
+    def amount(self) -> Floats | None:
+        """The estimates [samples] of a nose with exactly one amount, and otherwise None."""
+        return None if self.amounts is None or self.amounts.shape[1] > 1 else self.amounts[:, 0]
+
+    @property
+    def outside_range(self) -> Bools | None:
+        """Whether any amount of each sample is outside its trained range."""
+        return None if self.outside_ranges is None else np.any(self.outside_ranges, axis=1)
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """Training windows, kept as levels [windows, steps, channels] with their class and amount.
+    """Some training windows. `export` checks its results on them, and `calibrate` builds on them.
 
-    The exporter checks fixed point against them, through `FrontEnd.steady_windows`. Once the
-    nose is calibrated, `rounds` says which calibration brought each one, or 0 for training.
+    Attributes:
+        levels: [windows, rows, channels]. `FrontEnd.example_windows` turns them into readings.
+        classes: The class of each window.
+        amounts: [windows, amounts] with NaN where one is unknown, or None.
+        rounds: Which calibration brought each window, with 0 for training. It is None for a nose
+            that was never calibrated.
     """
 
     levels: Floats
@@ -62,14 +85,26 @@ class ClassStatistics:
 
 @dataclass(frozen=True, eq=False)
 class Nose:
-    """A front end, a network, and what calibration and deployment need to know.
+    """A trained model, with what calibration and deployment need to know about it.
 
-    `labels` is empty for a nose that only estimates amounts. A verdict is unknown when the least
-    of the network's `distances` exceeds `threshold`. `amount_range` is [classes or 1, 2], the
-    lowest and highest amount that count as trained. `method` describes the model in words.
-    `layout` and `rig` are the training data's. `compensation`, if any, is the matrix that takes
-    the environment out of the features; the network has it built in, and `statistics` follow it.
-    `max_bytes` is the most that `model.bin` may take, if the user set a limit.
+    Attributes:
+        frontend: Turns a window of readings into features.
+        network: Turns features into scores, distances and amounts.
+        labels: The names of the classes. It is empty for a nose that only estimates amounts.
+        threshold: A verdict is unknown if all of the network's `distances` are larger than this.
+        examples: Up to 2,000 training windows.
+        statistics: The class statistics of the features, after any compensation.
+        method: The model, described in words.
+        amounts: The name and unit of each amount.
+        amount_ranges: [classes or 1, amounts, 2], the lowest and highest trained amount.
+        layout: The card keys with which more files like the training data are read.
+        rig: The rig that recorded the training data, as far as it is known.
+        compensation: The matrix that takes the environment out of the features, or None. It is
+            already built into the network.
+        max_bytes: The most that `model.bin` may take, if the user set a limit.
+        duty_cycle: How the heater scanned and slept while the training data was recorded.
+        chip: The Bosch chip that recorded the training data, if one did.
+        fingerprints: A sorted hash of every training sample. Models of format 1 have none.
     """
 
     frontend: FrontEnd
@@ -79,12 +114,15 @@ class Nose:
     examples: Examples
     statistics: ClassStatistics
     method: str
-    amount_range: Floats | None = None
-    amount_unit: str = ""
+    amounts: tuple[Amount, ...] = ()
+    amount_ranges: Floats | None = None
     layout: Mapping[str, Any] = field(default_factory=dict)
     rig: Mapping[str, Any] = field(default_factory=dict)
     compensation: Floats | None = None
     max_bytes: int | None = None
+    duty_cycle: DutyCycle | None = None
+    chip: str | None = None
+    fingerprints: Ints | None = None
 
     @property
     def sensors(self) -> tuple[str, ...]:
@@ -92,29 +130,87 @@ class Nose:
         channels = self.frontend.channels
         return tuple(dict.fromkeys(c.sensor for c in channels if c.role == "sensor"))
 
+    @property
+    def amount_unit(self) -> str:
+        """The unit of a nose with exactly one amount, and otherwise an empty text."""
+        return self.amounts[0].unit if len(self.amounts) == 1 else ""
+
+    @property
+    def clean_label(self) -> str | None:
+        """The label that stands for clean air, if there is one."""
+        return clean_label(self.labels)
+
     def judge(self, windows: Floats) -> Verdicts:
-        """A verdict for each window of raw readings [windows, time, channels]."""
+        """A verdict for each of the raw `windows` [windows, time, channels]."""
         return self.judge_levels(self.frontend.levels(windows))
 
     def judge_levels(self, levels: Floats) -> Verdicts:
-        """A verdict for each window's levels [windows, steps, channels]."""
+        """A verdict for each window's `levels` [windows, rows, channels]."""
         outputs = self.network.run(self.frontend.features(levels))
         certain = np.ones((len(levels), 1))
         best = outputs.get("scores", certain).argmax(axis=1)
-        amount = outputs["amount"][:, 0] if "amount" in outputs else None
         return Verdicts(
             best=best,
             probabilities=outputs.get("probabilities", certain),
             novelty=outputs["distances"].min(axis=1) / self.threshold,
             drifted=np.asarray(self.frontend.drifted(levels).any(axis=1)),
-            amount=amount,
-            outside_range=self.outside_range(best, amount),
+            amounts=outputs.get("amounts"),
+            outside_ranges=self.outside_ranges(best, outputs.get("amounts")),
         )
 
-    def outside_range(self, best: Ints, amount: Floats | None) -> Bools | None:
-        """Whether each amount lies beyond those that its class was trained on."""
-        if amount is None or self.amount_range is None:
+    def outside_ranges(self, best: Ints, amounts: Floats | None) -> Bools | None:
+        """Whether `amounts` [samples, amounts] are outside the ranges of the classes `best`."""
+        if amounts is None or self.amount_ranges is None:
             return None
-        low, high = self.amount_range[best].T
-        result: Bools = (amount < low) | (amount > high)
+        ranges = self.amount_ranges[best]
+        result: Bools = (amounts < ranges[..., 0]) | (amounts > ranges[..., 1])
         return result
+
+
+# TEMPORARY: the names of format 1, until every caller has moved.
+def _old_names() -> None:
+    def column(values: Any) -> Any:
+        return values if values is None or values.ndim > 1 else values[:, None]
+
+    def wrap(kind: Any, change: Any) -> None:
+        init = kind.__init__
+
+        def new(self: Any, *args: Any, **keys: Any) -> None:
+            names = change.__code__.co_varnames[1 : change.__code__.co_argcount]
+            old = {k: keys.pop(k) for k in names if k in keys}
+            init(self, *args, **keys)
+            vars(self).update(change(self, **old))
+
+        kind.__init__ = new
+
+    def verdicts(v: Any, amount: Any = None, outside_range: Any = None) -> Any:
+        return {
+            "amounts": column(v.amounts if amount is None else amount),
+            "outside_ranges": column(v.outside_ranges if outside_range is None else outside_range),
+        }
+
+    def nose(n: Any, amount_range: Any = None, amount_unit: str = "") -> Any:
+        if amount_range is None:
+            return {}
+        return {
+            "amount_ranges": amount_range.reshape(len(amount_range), -1, 2),
+            "amounts": n.amounts or (Amount("amount", amount_unit),),
+        }
+
+    def network(n: Any) -> Any:
+        amounts = (n.outputs["amount"],) if "amount" in n.outputs else n.amounts
+        single = {"amount": amounts[0]} if len(amounts) == 1 else {}
+        return {"amounts": amounts, "outputs": {**n.outputs, **single}}
+
+    wrap(Verdicts, verdicts)
+    wrap(Nose, nose)
+    wrap(Network, network)
+    wrap(Examples, lambda e: {"amounts": column(e.amounts)})
+    old: Any = Nose
+    old.amount_range = property(
+        lambda n: None if n.amount_ranges is None else n.amount_ranges[:, 0]
+    )
+    old.outside_range = lambda n, best, amount: n.outside_ranges(best, column(amount))
+
+
+_old_names()

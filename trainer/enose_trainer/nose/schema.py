@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from enose_trainer.data.dataset import Channel
+from enose_trainer.data.dataset import Amount, Channel, DutyCycle
 from enose_trainer.features.frontend import FrontEnd, Timing
 from enose_trainer.nose import layers
 from enose_trainer.nose.model import ClassStatistics, Examples, Nose
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -39,21 +39,44 @@ PARTS: Mapping[str, Part] = {
         "examples",
         "statistics",
         "method",
-        "amount_range",
-        "amount_unit",
+        "amounts",
+        "amount_ranges",
         "layout",
         "rig",
         "compensation",
         "max_bytes",
+        "duty_cycle",
+        "chip",
+        "fingerprints",
     ),
     "FrontEnd": _part(
-        FrontEnd, "channels", "timing", "knee", "peak", "mean", "spread", "baseline_range"
+        FrontEnd,
+        "channels",
+        "timing",
+        "knee",
+        "peak",
+        "mean",
+        "spread",
+        "baseline_range",
+        "range_knee",
+        "clean_air",
     ),
     "Channel": _part(Channel, "name", "sensor", "role", "unit", "transform"),
-    "Timing": _part(Timing, "shape", "rate_hz", "edges", "find_onset"),
+    "Timing": _part(
+        Timing,
+        "shape",
+        "rate_hz",
+        "edges",
+        "find_onset",
+        "onset_share",
+        "onset_delay",
+        "recorded_s",
+    ),
+    "Amount": _part(Amount, "name", "unit"),
+    "DutyCycle": _part(DutyCycle, "scans", "sleeps"),
     "Examples": _part(Examples, "levels", "classes", "amounts", "rounds"),
     "ClassStatistics": _part(ClassStatistics, "counts", "means", "covariance"),
-    "Network": _part(layers.Network, "layers", "outputs"),
+    "Network": _part(layers.Network, "layers", "outputs", "amounts"),
     "Dense": _part(layers.Dense, "source", "weights", "bias"),
     "Distance": _part(layers.Distance, "source", "centres", "gain", "offset", "weights"),
     "Activation": _part(layers.Activation, "source", "function", "gain"),
@@ -79,11 +102,11 @@ class Stored:
 
 def to_stored(value: Any) -> Any:
     """`value`, with each part of a nose in it turned into a `Stored`."""
-    if isinstance(value, tuple):
-        return tuple(map(to_stored, value))
     if name := _TYPE_NAMES.get(type(value)):
         attributes = PARTS[name].attributes.items()
         return Stored(name, {key: to_stored(getattr(value, own)) for key, own in attributes})
+    if isinstance(value, tuple):
+        return tuple(map(to_stored, value))
     return value
 
 

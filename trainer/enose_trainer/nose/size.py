@@ -39,7 +39,7 @@ def _layer_bytes(layer: Layer) -> int:
             return tables * _matrix_bytes(layer.centres, row_bytes=12)
         case Activation(function="expm1"):
             return FINE_CURVE_BYTES
-        case Activation(function="step"):
+        case Activation(function="step" | "ramp"):
             return LAYER_BYTES
         case Activation() | ClassSum() | Softmax():
             return CURVE_BYTES

@@ -2,11 +2,14 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from enose_trainer.common.progress import track
 from enose_trainer.common.threads import one_thread
 from enose_trainer.data.channels import choose_channels
 from enose_trainer.data.dataset import Dataset
 from enose_trainer.errors import EnoseError
+from enose_trainer.features.fingerprints import fingerprints
 from enose_trainer.features.table import (
     FeatureTable,
     measure_features,
@@ -52,6 +55,7 @@ def train(dataset: Dataset, recipe: Recipe = Recipe()) -> Training:
         nose, _ = trials.best_nose(methods, inner_split(table, split, rows, recipe.seed))
         held_out.append((test, trials.judge(nose, test)))
     nose, candidates = trials.best_nose(methods, split)
+    nose = replace(nose, fingerprints=np.unique(fingerprints(dataset, nose.frontend.channels)))
     return conclude(table, split, nose, candidates, held_out, recipe)
 
 
@@ -59,7 +63,8 @@ def train(dataset: Dataset, recipe: Recipe = Recipe()) -> Training:
 def fit(dataset: Dataset, recipe: Recipe = Recipe()) -> Nose:
     """The nose that `train` gives, in less time, without the measurements."""
     table = prepare(dataset, recipe)
-    return Trials(table).best_nose(methods_for(table, recipe), outer_split(table, recipe.seed))[0]
+    nose = Trials(table).best_nose(methods_for(table, recipe), outer_split(table, recipe.seed))[0]
+    return replace(nose, fingerprints=np.unique(fingerprints(dataset, nose.frontend.channels)))
 
 
 def prepare(dataset: Dataset, recipe: Recipe) -> FeatureTable:

@@ -1,0 +1,52 @@
+"""The levels that count as normal, so that a model can notice that its sensors have drifted."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from enose_trainer.common.arrays import Floats
+from enose_trainer.features.frontend import FrontEnd
+
+MARGIN = 0.25  # This share of the span of the training levels is added on each side.
+LEAST_MARGIN = 0.1  # On the log scale, this is about 10% of the reading.
+
+# A label stands for clean air if it consists of these words only.
+_CLEAN_WORDS = frozenset(
+    {"air", "ambient", "background", "baseline", "blank", "clean", "cleanair", "empty", "freshair"}
+    | {"none", "nothing", "aire", "ar", "aria", "luft", "udara", "空气", "空氣", "空気", "воздух"}
+)
+_QUALIFIERS = frozenset({"fresh", "normal", "plain", "pure", "room", "zero", "indoor", "lab"})
+
+
+def clean_label(labels: Sequence[str]) -> str | None:
+    """The first of `labels` that names clean air, or None.
+
+    >>> clean_label(["air freshener", "Fresh_Air", "fresh"])
+    'Fresh_Air'
+    """
+    for label in labels:
+        words = set(re.findall(r"[^\W_]+", label.casefold())) - _QUALIFIERS
+        if words and words <= _CLEAN_WORDS:
+            return label
+    return None
+
+
+def baseline_range(frontend: FrontEnd, levels: Floats) -> Floats | None:
+    """The span [channels, 2] of the first step of `levels`, with a margin. A table has none."""
+    return None if frontend.timing.shape == "table" else _span(levels[:, 0])
+
+
+def clean_air_levels(frontend: FrontEnd, levels: Floats) -> Floats | None:
+    """The lowest, usual and highest level [channels, 3], from the `levels` of clean-air clips."""
+    if frontend.timing.shape != "clips" or not len(levels):
+        return None
+    means = levels[:, : frontend.timing.segments].mean(axis=1)
+    low, high = _span(means).T
+    return np.column_stack([low, np.median(means, axis=0), high])
+
+
+def _span(levels: Floats) -> Floats:
+    low, high = levels.min(axis=0), levels.max(axis=0)
+    margin = np.maximum(MARGIN * (high - low), LEAST_MARGIN)
+    return np.column_stack([low - margin, high + margin])
