@@ -47,13 +47,8 @@ class Trials:
                 refusals.append(refusal)
         if not candidates:
             raise refusals[0]
-        best = max(candidates.values(), key=lambda candidate: candidate.score)
         tie = GROUPED_TIE if split.grouped else UNGROUPED_TIE
-        chosen = next(
-            method
-            for method, other in candidates.items()
-            if best.score - other.score <= tie + _error(np.subtract(best.folds, other.folds))
-        )
+        chosen = list(candidates)[first_as_good(list(candidates.values()), tie)]
         nose = fit_nose(self._view(chosen), split.rows, chosen, self._tune(chosen, pairs))
         return nose, tuple(replace(c, chosen=m is chosen) for m, c in candidates.items())
 
@@ -124,6 +119,20 @@ class Trials:
 
     def _known(self, nose: Nose) -> Ints:
         return np.array([self.table.labels.index(label) for label in nose.labels] or [0])
+
+
+def first_as_good(candidates: Sequence[Candidate], tie: float) -> int:
+    """The index of the first candidate that is about as good as the best one.
+
+    It may be worse by `tie`, plus the standard error of the difference over the folds. This is the
+    one-standard-error rule (Breiman et al., 1984).
+    """
+    best = max(candidates, key=lambda candidate: candidate.score)
+    return next(
+        index
+        for index, other in enumerate(candidates)
+        if best.score - other.score <= tie + _error(np.subtract(best.folds, other.folds))
+    )
 
 
 def _error(folds: Floats) -> float:
