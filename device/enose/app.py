@@ -1,40 +1,36 @@
-"""The instrument: sensors in, events and verdicts out. docs/instrument.md lists the events."""
+"""The instrument on a board, with its sensors, its pins and the serial port."""
 
 import json
 import time
-from array import array
-
-from machine import Pin
 
 from enose import commands as built_in
+from enose import watchdog
 from enose.console import Console
-from enose.loop import READY, SNIFFING, SniffLoop
-from enose.onset import count_readings
+from enose.instrument import Instrument
+from enose.loop import SNIFFING
+from enose.pins import Button, Outputs
 from enose.sensors import Sensors
-from enose.stuck import Stuck
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
+    from enose.commands import Commands
+    from enose.instrument import Callback, Event
     from enose.judge import Judge
 
-    Callback = Callable[[dict[str, Any]], object]
-    Commands = dict[str, Callable[[str], object]]
-
-LONGEST_SLEEP_MS = 100
-BUTTON_SLEEP_MS = 20  # Shorter than any press.
-CALM_CHECKS = 4  # Noise must not make a baseline at the range's edge news at every check.
+LONGEST_WAIT_MS = 100
+BUTTON_WAIT_MS = 20  # This is shorter than any press.
+LONGEST_PAUSE_MS = 1000  # A longer pause, in which readings are lost, changes the shape of a sniff.
 
 
-def main(
+def load(
     folder: str,
     taught_prefix: str,
     on_event: "Callback | None" = None,
     commands: "Commands | None" = None,
-) -> None:
-    """Run the rig of `folder`/rig.json until Ctrl-C, with the model beside it if it names one."""
+) -> "App":
+    """The app for the rig in `folder`/rig.json, with the model beside it if the rig names one."""
     with open(folder + "/rig.json") as file:
         config = json.load(file)
     judge = None
@@ -43,14 +39,23 @@ def main(
         from enose.model import Model
 
         judge = Judge(Model(folder + "/model.bin"), config["sources"], taught_prefix)
-    App(config, Sensors(config), judge, on_event, commands).run()
+    return App(config, Sensors(config), judge, on_event, commands)
+
+
+def main(folder: str, taught_prefix: str, *arguments: "Any", **options: "Any") -> None:
+    """Run the app that `load` makes, until Ctrl-C."""
+    load(folder, taught_prefix, *arguments, **options).run()
 
 
 class App:
-    """Prints each event as a line of JSON, then passes it to `on_event`.
+    """Feeds an `Instrument` from `sensors`, drives the pins and obeys the serial port.
 
-    `commands` adds serial commands: each function gets the rest of its line. Without a `judge`
-    the app only marks sniffs, for recording.
+    Each event is printed as a line of JSON, and then passed to `on_event`. `commands` adds serial
+    commands, whose functions get the rest of their line. An exception in any of these functions
+    becomes an `error` event.
+
+    Call `run`, await `run_async`, or call `step` from a loop of your own. A `with` block switches
+    everything off at its end, also after an exception.
     """
 
     def __init__(
@@ -61,161 +66,134 @@ class App:
         on_event: "Callback | None" = None,
         commands: "Commands | None" = None,
     ) -> None:
-        channels = config["channels"]
-        self.config = config
-        self.judge = judge
-        self.commands = commands or {}
-        self.faults: "list[str | None]" = [None] * len(channels)
-        self.drifted: "str | None" = None
-        self.number = -1
-        self.streaming = False
-        self.next_lesson: "str | None" = None
-        self._lesson: "str | None" = None
-        self._calm_checks = 0
+        self.instrument = Instrument(config, judge, self._publish)
         self._sensors = sensors
         self._on_event = on_event
-        if judge:
-            model = judge.model
-            self.loop = SniffLoop(
-                config, model.baseline_readings, model.readings, judge.channels, self
-            )
+        self._commands = commands
+        self._console = Console()
+        self._outputs = Outputs(config)
+        self._button = None if config["button_pin"] is None else Button(config["button_pin"])
+        self._watchdog: "Any" = None
+        self._lines: list[bytes] = [b"status"]
+        self._longest_pause_ms = max(LONGEST_PAUSE_MS, round(2000 / config["rate_hz"]))
+        self._stepped_at: "Any" = None
+        self._closed = False
+
+    def __enter__(self) -> "App":
+        return self
+
+    def __exit__(self, kind: "type | None", *_: object) -> None:
+        # After a crash the watchdog keeps running, so that it restarts the board.
+        if kind and issubclass(kind, Exception):
+            self._switch_off()
         else:
-            baseline, readings = _window(config)
-            self.loop = SniffLoop(config, baseline, readings, list(range(len(channels))), self)
-            if not baseline:
-                self.loop.trigger = "serial"
-        limit = count_readings(config["stuck_s"], config["rate_hz"])
-        self._stuck = [Stuck(limit) if limit and c["role"] == "sensor" else None for c in channels]
-        pump, button = config["pump_pin"], config["button_pin"]
-        self._pump = None if pump is None else Pin(pump, Pin.OUT, value=0)
-        self._button = None if button is None else Pin(button, Pin.IN, Pin.PULL_UP)
-        self._pressed = True  # A button held at power-up is no press.
+            self.close()
 
     def run(self) -> None:
-        console = Console()
-        longest_ms = BUTTON_SLEEP_MS if self._button else LONGEST_SLEEP_MS
+        """Run until Ctrl-C, or until `close` is called."""
+        with self:
+            while not self._closed:
+                if wait_ms := self.step():
+                    time.sleep_ms(wait_ms)
+
+    async def run_async(self) -> None:
+        """Run beside other asyncio tasks, until this one is cancelled or `close` is called."""
+        import asyncio
+
+        with self:
+            while not self._closed:
+                await asyncio.sleep_ms(self.step())
+
+    def step(self) -> int:
+        """Do what is due without waiting, and return the milliseconds until more is due."""
+        if self._closed:
+            return LONGEST_WAIT_MS
         try:
-            built_in.status(self, "")
-            while True:
-                while line := console.read_line():
-                    built_in.obey(self, line)
-                self._watch_button()
-                wait_ms = self._sensors.poll()
-                if wait_ms:
-                    time.sleep_ms(min(wait_ms, longest_ms))
-                else:
-                    self.feed(self._sensors.reading, self._sensors.faults)
-        finally:
-            if self._pump:
-                self._pump.value(0)
-            self._sensors.close()
+            return self._step()
+        except BaseException as error:
+            self.__exit__(type(error))
+            raise
 
-    def feed(self, reading: array, faults: "list[str | None]") -> None:
-        """Take one reading of every channel, with the faults that the drivers found."""
-        self.number += 1
-        for channel in range(len(reading)):
-            fault, stuck = faults[channel], self._stuck[channel]
-            if not fault and stuck and stuck.feed(reading[channel]):
-                fault = "stuck"
-            if bool(fault) != bool(self.faults[channel]):
-                name = self.config["channels"][channel]["name"]
-                self.emit("fault" if fault else "restored", channel=name, cause=fault)
-            self.faults[channel] = fault
-        if self.streaming:
-            values = [None if fault else value for value, fault in zip(reading, self.faults)]
-            self.emit("reading", values=values)
-        self.loop.feed(self.number, reading, self.faults)
-        if self.loop.state == READY and self.number % max(self.loop.baseline, 1) == 0:
-            self._check_baseline()
+    def close(self) -> None:
+        """Switch off the outputs, the pump, the heaters and the watchdog. This is final."""
+        self._switch_off()
+        if self._watchdog:
+            self._watchdog = None
+            watchdog.stop()
 
-    def emit(self, name: str, **fields: "Any") -> None:
-        fields["event"] = name
-        fields["reading"] = self.number
-        print(json.dumps(fields))
-        if self._on_event:
-            self._on_event(fields)
+    def command(self, line: str) -> None:
+        """Obey a serial command at the next step. This may be called from `on_event`."""
+        self._lines.append(line.encode())
 
-    def notice(self, name: str, text: str, **fields: "Any") -> None:
-        self.emit("notice", notice=name, text=text, **fields)
+    def sniff(self) -> None:
+        """Start a sniff at the next step, as a press of the button does."""
+        self.command("sniff")
 
-    def start_sniff(self) -> None:
-        """Start a sniff, or a clip over, at the user's word."""
-        if self.loop.start():
-            self._take_lesson()
-        else:
-            self.notice("not_ready", "no sniff can start in the state " + self.loop.state)
+    def state(self) -> str:
+        """The state of the sniff loop, such as "ready"."""
+        return self.instrument.loop.state
 
-    def enter(self, state: str) -> None:
-        if self._pump:
-            between_clips = state == READY and self.loop.trigger == "continuous"
-            self._pump.value(state == SNIFFING or between_clips)
-        if state == READY:
-            self._check_baseline()
-        self.emit("state", state=state)
+    def verdict(self) -> "Event | None":
+        """The latest `verdict` event, or None if there is none or it no longer holds."""
+        return self.instrument.verdict
 
-    def begin(self) -> None:
-        self._lesson = None
-        # Clips start by themselves, whether or not the odour to be taught is there yet.
-        if self.loop.trigger != "continuous":
-            self._take_lesson()
-        if self.judge:
-            self.judge.model.start()
+    def readings(self) -> "dict[str, float | None]":
+        """Each channel's latest value in its unit, by name. It is None if there is no good one."""
+        nose = self.instrument
+        return {
+            channel["name"]: None if fault or nose.number < 0 else value / 10 ** channel["decimals"]
+            for channel, value, fault in zip(
+                nose.config["channels"], self._sensors.reading, nose.faults
+            )
+        }
 
-    def take(self, reading: array) -> None:
-        if self.judge:
-            self.judge.feed(reading)
+    def _step(self) -> int:
+        nose, sensors = self.instrument, self._sensors
+        self._keep_time()
+        # A callback may add commands while these are obeyed. They wait for the next step.
+        for _ in range(len(self._lines)):
+            built_in.obey(nose, self._lines.pop(0), self._commands)
+        while line := self._console.read_line():
+            built_in.obey(nose, line, self._commands)
+        if self._button and self._button.was_pressed():
+            nose.start_sniff()
+        if self._closed:
+            return 0
+        wait_ms = sensors.poll()
+        if not wait_ms:
+            nose.feed(sensors.reading, sensors.faults)
+        return min(wait_ms, BUTTON_WAIT_MS if self._button else LONGEST_WAIT_MS)
 
-    def finish(self) -> None:
-        self.emit("sniff", first=self.loop.first, count=self.loop.readings)
-        if not self.judge:
+    def _keep_time(self) -> None:
+        """Feed the watchdog, and report a pause that has spoiled the timing of a sniff."""
+        before, self._stepped_at = self._stepped_at, time.ticks_ms()
+        if before is None:
+            if self.instrument.config.get("watchdog"):
+                self._watchdog = watchdog.start()
             return
-        verdict = self.judge.verdict()
-        if verdict["drifted"]:
-            # This may have been an odour's end: do not hold out for the air that came before.
-            self.loop.recovery.patience = 0
-        if self._lesson is None:
-            self.emit("verdict", **verdict)
-        else:
-            built_in.learn(self, self._lesson, None if verdict["unknown"] else verdict["label"])
+        if self._watchdog:
+            self._watchdog.feed()
+        pause_ms = time.ticks_diff(self._stepped_at, before)
+        if pause_ms > self._longest_pause_ms and self.state() == SNIFFING:
+            text = "other code held up the readings for %d ms, so the verdict may be wrong"
+            self.instrument.notice("held_up", text % pause_ms)
 
-    def cancel_lesson(self) -> None:
-        self.next_lesson = self._lesson = None
+    def _switch_off(self) -> None:
+        self._closed = True
+        self._outputs.switch_off()
+        self._sensors.close()
 
-    def _take_lesson(self) -> None:
-        if self.next_lesson is not None:
-            self._lesson, self.next_lesson = self.next_lesson, None
-
-    def _watch_button(self) -> None:
-        pressed = bool(self._button and not self._button.value())
-        if pressed and not self._pressed:
-            self.start_sniff()
-        self._pressed = pressed
-
-    def _check_baseline(self) -> None:
-        """Tell when the clean air leaves the range that the model was trained in, or returns."""
-        if not self.judge or not self.loop.baseline:
+    def _publish(self, event: "Event") -> None:
+        nose, name = self.instrument, event["event"]
+        if name in ("state", "verdict", "cleared") and not self._closed:
+            self._outputs.show(nose.loop.state, nose.loop.trigger == "continuous", nose.verdict)
+        print(json.dumps(event))
+        if not self._on_event:
             return
-        self.judge.model.start()
-        for age in range(self.loop.baseline):
-            self.judge.feed(self.loop.ring.get(self.loop.late + age))
-        drifted = self.judge.drifted()
-        self._calm_checks = 0 if drifted else min(self._calm_checks + 1, CALM_CHECKS)
-        if 0 < self._calm_checks < CALM_CHECKS:
-            return
-        if drifted and not self.drifted:
-            self.notice("drifted", "the baseline has left the trained range", channel=drifted)
-        elif self.drifted and not drifted:
-            self.notice("undrifted", "the baseline is back in the trained range")
-        self.drifted = drifted
-
-
-def _window(config: "dict[str, Any]") -> "tuple[int, int]":
-    """The readings in the rig's baseline and in its whole window, counted as the trainer does."""
-
-    def count(seconds: float) -> int:
-        return max(1, round(seconds * config["rate_hz"]))
-
-    if not config["sniff"]:
-        return 0, count(config["clips"]["window_s"])
-    baseline = count(config["sniff"]["baseline_s"])
-    return baseline, baseline + count(config["sniff"]["sniff_s"])
+        # A callback that fails on the report of its own error must not be told again.
+        own_error = name == "error" and event["source"] == "on_event"
+        try:
+            self._on_event(event)
+        except Exception as error:
+            if not own_error:
+                built_in.report_error(nose, "on_event", error)

@@ -1,100 +1,109 @@
-"""Serial commands: a word, then perhaps an argument, bare or as a JSON string."""
+"""Serial commands. Each is a word, and perhaps an argument that is bare or a JSON string."""
 
 import json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from enose.app import App
+    from collections.abc import Callable
+
+    from enose.instrument import Instrument
     from enose.taught import Taught
 
+    Commands = dict[str, Callable[[str], object]]
 
-def obey(app: "App", line: bytes) -> None:
-    """Carry out `line`, or say why not."""
+
+def obey(nose: "Instrument", line: bytes, own: "Commands | None" = None) -> None:
+    """Carry out `line`, or say why not. `own` adds the user's commands, by their names."""
+    own = own or {}
     try:
         name, argument = (line.decode().strip().split(" ", 1) + [""])[:2]
         argument = argument.strip()
         if argument.startswith('"'):
             argument = json.loads(argument)
-        if name in app.commands:
-            app.commands[name](argument)
+        if name in own:
+            _obey_own(nose, own[name], argument)
         elif name in COMMANDS:
-            COMMANDS[name](app, argument)
+            COMMANDS[name](nose, argument)
         else:
-            raise ValueError("the commands are " + ", ".join(sorted(COMMANDS) + list(app.commands)))
+            raise ValueError("the commands are " + ", ".join(sorted(COMMANDS) + list(own)))
     except ValueError as error:
-        app.emit("refused", text=str(error) or "the line is not UTF-8")
+        nose.emit("refused", text=str(error) or "the line is not UTF-8")
 
 
-def status(app: "App", _: str) -> None:
-    model = app.judge.model if app.judge else None
-    channels = app.config["channels"]
-    app.emit(
+def report_error(nose: "Instrument", source: str, error: Exception) -> None:
+    """Turn an exception in the user's code into an event."""
+    nose.emit("error", source=source, text="%s: %s" % (type(error).__name__, error))
+
+
+def status(nose: "Instrument", _: str) -> None:
+    model = nose.judge.model if nose.judge else None
+    channels = nose.config["channels"]
+    nose.emit(
         "status",
-        state=app.loop.state,
-        trigger=app.loop.trigger,
-        rate_hz=app.config["rate_hz"],
-        baseline=app.loop.baseline,
-        window=app.loop.readings,
+        state=nose.loop.state,
+        trigger=nose.loop.trigger,
+        rate_hz=nose.config["rate_hz"],
+        baseline=nose.loop.window.baseline,
+        window=nose.loop.window.readings,
         channels=[[c["name"], c["unit"], c["decimals"]] for c in channels],
-        faults={c["name"]: fault for c, fault in zip(channels, app.faults) if fault},
-        drifted=app.drifted,
-        taught_problem=app.judge and app.judge.taught.problem,
+        faults={c["name"]: fault for c, fault in zip(channels, nose.faults) if fault},
+        drifted=nose.drifted,
+        taught_problem=nose.judge and nose.judge.taught.problem,
         labels=model and model.labels,
         amount_unit=model and model.amount_unit,
         kernel=model and model.kernel,
     )
 
 
-def readings(app: "App", argument: str) -> None:
+def readings(nose: "Instrument", argument: str) -> None:
     if argument not in ("on", "off"):
         raise ValueError("say `readings on` or `readings off`")
-    app.streaming = argument == "on"
+    nose.streaming = argument == "on"
 
 
-def teach(app: "App", label: str) -> None:
-    _taught(app).check(label)
-    app.next_lesson = label
+def teach(nose: "Instrument", label: str) -> None:
+    _taught(nose).check(label)
+    nose.next_lesson = label
 
 
-def learn(app: "App", label: str, taken_for: "str | None") -> None:
-    """Keep the sniff that has just been judged, and was `taken_for` that label or unknown."""
+def list_taught(nose: "Instrument", _: str) -> None:
+    taught = _taught(nose)
+    nose.emit("taught", counts=taught.counts(), capacity=taught.capacity, problem=taught.problem)
+
+
+def copy(nose: "Instrument", _: str) -> None:
+    nose.emit("copy", content=_taught(nose).content())
+
+
+def forget(nose: "Instrument", label: "str | None") -> None:
+    _taught(nose).forget(label)
+    list_taught(nose, "")
+
+
+def _obey_own(nose: "Instrument", command: "Callable[[str], object]", argument: str) -> None:
     try:
-        _taught(app).add(label)
-    except ValueError as error:
-        app.emit("refused", text=str(error))
-    else:
-        app.emit("learned", label=label, taken_for=taken_for)
+        command(argument)
+    except ValueError:
+        raise  # This is how a command refuses its argument.
+    except Exception as error:
+        report_error(nose, "command", error)
 
 
-def list_taught(app: "App", _: str) -> None:
-    taught = _taught(app)
-    app.emit("taught", counts=taught.counts(), capacity=taught.capacity, problem=taught.problem)
-
-
-def copy(app: "App", _: str) -> None:
-    app.emit("copy", content=_taught(app).content())
-
-
-def forget(app: "App", label: "str | None") -> None:
-    _taught(app).forget(label)
-    list_taught(app, "")
-
-
-def _taught(app: "App") -> "Taught":
-    if not app.judge:
+def _taught(nose: "Instrument") -> "Taught":
+    if not nose.judge:
         raise ValueError("teaching needs a model")
-    return app.judge.taught
+    return nose.judge.taught
 
 
 COMMANDS = {
     "status": status,
-    "sniff": lambda app, _: app.start_sniff(),
-    "baseline": lambda app, _: app.loop.renew_baseline(),
+    "sniff": lambda nose, _: nose.start_sniff(),
+    "baseline": lambda nose, _: nose.loop.renew_baseline(),
     "readings": readings,
     "teach": teach,
-    "cancel": lambda app, _: app.cancel_lesson(),
+    "cancel": lambda nose, _: nose.cancel_lesson(),
     "taught": list_taught,
     "copy": copy,
     "forget": forget,
-    "forget-all": lambda app, _: forget(app, None),
+    "forget-all": lambda nose, _: forget(nose, None),
 }

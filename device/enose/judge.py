@@ -30,7 +30,9 @@ def rescale(value: int, power: int) -> int:
 class Judge:
     """`sources` gives each channel of the model its [channel of the rig, power of ten]."""
 
-    def __init__(self, model: Model, sources: "list[list[int]]", taught_prefix: str) -> None:
+    def __init__(
+        self, model: Model, sources: "list[list[int]]", taught_prefix: "str | None"
+    ) -> None:
         self.model = model
         self.taught = Taught(taught_prefix, model)
         self.channels = [channel for channel, _ in sources]

@@ -1,19 +1,19 @@
-"""The sniff loop: which readings are clean air, and which make up a window.
+"""The sniff loop decides which readings are clean air, and which make up a window.
 
-It keeps time by counting readings, so no clock can wrap under it.
+It measures time by counting readings, so it needs no clock and no hardware.
 """
 
 from array import array
 
-from enose.onset import Onset, count_readings
-from enose.recovery import SETTLED, WAITING, Recovery
+from enose.onset import GAP_S, Onset, count_readings
+from enose.recovery import NEW_ODOUR, SETTLED, WAITING, Recovery
 from enose.ring import Ring
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from enose.app import App
+    from enose.window import Window
 
 WARMING = "warming"
 BASELINE = "baseline"
@@ -23,63 +23,96 @@ RECOVERING = "recovering"
 FAULT = "fault"
 
 SETTLING_S = 30
-# Clips have no clean air to wait for: each window follows the last.
-CLIPS = {"trigger": "continuous", "recovery_s": 0, "interval_s": None, "onset_percent": 100}
+# A press and a response belong to the same sniff if they are at most this far apart.
+PRESS_S = 5
+# Clips have no clean air to wait for, so each window follows the last.
+CLIPS = {"trigger": "continuous", "sniff_s": 0, "recovery_s": 0, "interval_s": None}
+
+
+class Listener:
+    """What the sniff loop reports. Each method does nothing until a subclass replaces it."""
+
+    def enter(self, state: str) -> None:
+        """The loop has changed to `state`."""
+
+    def begin(self) -> None:
+        """A window begins. It replaces any window that is not finished."""
+
+    def take(self, reading: array) -> None:
+        """`reading` is the next one of the window."""
+
+    def finish(self) -> None:
+        """The window is complete."""
+
+    def miss(self, reason: str) -> None:
+        """An odour has arrived that cannot be sniffed."""
+
+    def settle(self) -> None:
+        """The sensors did not return to the old baseline, and their level is the new one."""
 
 
 class SniffLoop:
-    """Turns readings into windows of `readings`, of which the first `baseline` are clean air.
+    """Cuts readings into windows, with the times of the rig's `config`, and tells `listener`.
 
-    It tells `listener` each new state (`enter`), the start of a window (`begin`), its readings
-    (`take`) and the end of a whole one (`finish`). A fault in a `needed` channel stops it.
-    `first` is the number of the window's first reading.
+    `state` is one of the six states above. `in_window` is true from the beginning of a window to
+    its end, and `first` is the number of its first reading. While the loop is ready, the latest
+    clean air is in `ring`, from the age `clean_age` back.
     """
 
-    def __init__(
-        self,
-        config: "dict[str, Any]",
-        baseline: int,
-        readings: int,
-        needed: list[int],
-        listener: "App",
-    ) -> None:
+    def __init__(self, config: "dict[str, Any]", window: "Window", listener: Listener) -> None:
         rate_hz = config["rate_hz"]
-        sniff: "dict[str, Any]" = config["sniff"] if baseline else CLIPS
-        channels = config["channels"]
-        level_share = round(100 / sniff["onset_percent"])
-        gas = [c for c in range(len(channels)) if baseline and channels[c]["role"] == "sensor"]
-        self.baseline = baseline
-        self.readings = readings
+        sniff: "dict[str, Any]" = config["sniff"] if window.baseline else CLIPS
+        self.window = window
         self.trigger = sniff["trigger"]
         self.state = WARMING
+        self.in_window = False
         self.first = 0
-        self._number = -1
-        self._needed = needed
         self._listener = listener
-        self._warm_up = count_readings(config["warm_up_s"], rate_hz)
+
+        duty_cycle = config.get("duty_cycle") or {"scans": 1, "sleeps": 0}
+        scans, sleeps = duty_cycle["scans"], duty_cycle["sleeps"]
+        self._warm_up = count_readings(config["warm_up_s"], rate_hz * scans / (scans + sleeps))
+        self._scans_per_start = _common_divisor(window.readings, scans)
         self._least_recovery = count_readings(sniff["recovery_s"], rate_hz)
         self._interval = count_readings(sniff["interval_s"] or 0, rate_hz)
-        # Sensors that a pruned model ignores still mark the onset, as they did in its training.
-        self._onsets = [(channel, Onset(rate_hz, level_share)) for channel in gas]
-        self.late = self._onsets[0][1].late if gas else 0
-        self._steady = max(baseline + self.late, self._onsets[0][1].span) if gas else 0
-        self.ring = Ring(baseline + self.late + 1, len(channels))
+        self._press_reach = count_readings(PRESS_S, rate_hz) if window.follows_response else 0
+        # The rig's sniff may be longer than the window, and the odour may stay for all of it.
+        rig_sniff = count_readings(sniff["sniff_s"], rate_hz)
+        self._rest_of_sniff = max(rig_sniff - (window.readings - window.baseline), 0)
+
+        self._onsets = [(c, Onset(rate_hz, window.level_share)) for c in window.onset_channels]
+        late, span = (self._onsets[0][1].late, self._onsets[0][1].span) if self._onsets else (0, 0)
+        self.clean_age = late + max(window.onset_delay, 0)
+        self._known_at_onset = max(window.baseline + late + window.onset_delay, 1)
+        self._steady = max(window.baseline + self.clean_age, span)
+        self.ring = Ring(window.baseline + self.clean_age + 1, len(config["channels"]))
         self.recovery = Recovery(
-            [channel for channel in gas if channel in needed],
+            window.gas_channels,
             max(count_readings(SETTLING_S, rate_hz), 5),
-            level_share,
+            count_readings(GAP_S, rate_hz),
+            window.level_share,
         )
-        self._exposed = False
+
+        self._number = -1
         self._countdown = self._warm_up
         self._cooled = 0
         self._timer = 0
         self._taken = 0
+        self._exposed = False  # An odour has come, and the sensors have not recovered from it.
+        self._recovered = False  # They have just recovered, and the new baseline is not complete.
+        self._aligned = False  # The window has its final place.
+        self._pressed = False
 
-    def feed(self, number: int, reading: array, faults: "list[str | None]") -> None:
-        """Take the reading with this `number`, and each channel's fault or None."""
+    def feed(self, number: int, reading: array, faults: "list[str | None]", scan: int = 0) -> None:
+        """Take the reading with this `number`, and each channel's fault or None.
+
+        With a duty cycle, `scan` counts the readings since the heater last slept.
+        """
+        if self._number < 0 and self.state == READY:  # See `skip_baseline`.
+            self.ring.fill(reading)
         self._number = number
         self._timer = max(self._timer - 1, 0)
-        for channel in self._needed:
+        for channel in self.window.channels:
             if faults[channel]:
                 self._fail()
                 return
@@ -87,26 +120,54 @@ class SniffLoop:
             self._enter(WARMING, self._cooled)
         self._countdown = max(self._countdown - 1, 0)
         self.ring.add(reading)
-        if self.state == SNIFFING:
-            self._take(reading)
+        if self.in_window and not self._taken and scan % self._scans_per_start:
+            self.first += 1  # A clip starts at the same scan as the clips in training did.
+        elif self.in_window:
+            self._sniff(reading, faults)
+        elif self.state == READY:
+            self._await_odour(reading, faults)
+        elif self.state == BASELINE:
+            self._collect_baseline(reading, faults)
         elif self.state == RECOVERING:
             self._recover(reading)
-        elif self.state != WARMING:
-            self._watch(reading, faults)
         elif not self._countdown:
             self._resume()
 
     def start(self) -> bool:
-        """Start a sniff with the next reading, if one can start. A clip can start over."""
-        if self.state != READY and (self.baseline or self.state != SNIFFING):
+        """Take a press of the button, the timer or a command. Returns whether it has a sniff.
+
+        A clip in progress starts again.
+        """
+        baseline = self.window.baseline
+        if self.state == SNIFFING and baseline:
+            # The response may have started the sniff just before this press.
+            belongs = not self._pressed and self._countdown > 0
+            self._pressed = True
+            return belongs
+        if self.state not in (READY, SNIFFING):
             return False
-        self._start(0)
+        self._pressed = True
+        self._timer = self._interval
+        self._enter(SNIFFING, self._press_reach + self.clean_age)
+        if not self.in_window or not baseline:
+            self._aligned = not (baseline and self._press_reach)
+            self._begin(baseline, 0)
         return True
 
     def renew_baseline(self) -> None:
         """Take the present air as clean, and the sensors as warm."""
         if self.state not in (SNIFFING, FAULT):
-            self._exposed = False
+            self._exposed = self._recovered = self.in_window = False
+            self._resume()
+
+    def skip_baseline(self) -> None:
+        """Be ready from the first reading on, to replay a recording. Call this before `feed`.
+
+        The first reading then stands for any clean air that the recording lacks, as in training.
+        """
+        if self.window.baseline:
+            self._enter(READY)
+        else:
             self._resume()
 
     def _enter(self, state: str, countdown: int = 0) -> None:
@@ -119,70 +180,111 @@ class SniffLoop:
         """An unplugged sensor cools, so it warms for as long as it was away, up to the warm-up."""
         if self.state != FAULT:
             self._cooled = self._countdown if self.state == WARMING else 0
+            self.in_window = False
             self._enter(FAULT)
         self._cooled = min(self._cooled + 1, self._warm_up)
 
     def _resume(self) -> None:
+        """Go on towards the next window."""
+        self.in_window = False
         if self._exposed:
             self._enter(RECOVERING, self._least_recovery)
-        elif self.baseline:
+        elif self.window.baseline:
             for _, onset in self._onsets:
                 onset.reset()
             self._enter(BASELINE, self._steady)
         else:
             self._enter(READY)
             if self.trigger == "continuous":
-                self._start(0)
+                self.start()
 
-    def _watch(self, reading: array, faults: "list[str | None]") -> None:
+    def _odour_arrives(self, reading: array, faults: "list[str | None]") -> bool:
         arrived = False
         for channel, onset in self._onsets:
             if faults[channel]:
                 onset.reset()
             elif onset.feed(reading[channel]):
                 arrived = True
-        if self.state == BASELINE:
-            if arrived:
-                self._resume()
-            elif not self._countdown:
-                self._enter(READY)
-        elif arrived and self.trigger == "onset":
-            self._start(self.late)
-        elif arrived:
-            self._freeze(self.late)
+        return arrived
+
+    def _collect_baseline(self, reading: array, faults: "list[str | None]") -> None:
+        if self._recovered and self.recovery.feed(reading) == NEW_ODOUR:
+            self._miss("before the baseline was complete")
+        elif self._odour_arrives(reading, faults):
             self._resume()
+        elif not self._countdown:
+            self._recovered = False
+            self._enter(READY)
+
+    def _await_odour(self, reading: array, faults: "list[str | None]") -> None:
+        if self._odour_arrives(reading, faults):
+            # With any other trigger, the loop stays ready and the window waits for its press.
+            self._pressed = False
+            self._enter(SNIFFING if self.trigger == "onset" else READY, self._press_reach)
+            self._align()
+            self._conclude()
         elif self.trigger == "timer" and not self._timer:
-            self._start(0)
+            self.start()
 
-    def _freeze(self, late: int) -> None:
-        self.recovery.freeze(self.ring.mean(late, self.baseline))
-        self._exposed = True
+    def _sniff(self, reading: array, faults: "list[str | None]") -> None:
+        if not self._aligned and self._odour_arrives(reading, faults):
+            self._align()
+        else:
+            self._take(reading)
+        self._conclude()
 
-    def _start(self, late: int) -> None:
-        """Start a sniff whose first `late` readings are in the ring already."""
-        if self.baseline:
-            self._freeze(late)
-        past = self.baseline + late
+    def _align(self) -> None:
+        """Begin the window, or begin it again, at the onset that has just been found."""
+        self._aligned = True
+        self._begin(self._known_at_onset, self.clean_age)
+
+    def _begin(self, past: int, clean_age: int) -> None:
+        """Begin a window whose first `past` readings are in the ring already."""
+        if self.window.baseline:
+            self.recovery.freeze(self.ring, clean_age, self.window.baseline, self._rest_of_sniff)
+            self._exposed = True
+        self.in_window = True
         self.first = self._number + 1 - past
         self._taken = 0
-        self._timer = self._interval
-        self._enter(SNIFFING)
         self._listener.begin()
-        for age in range(past - 1, max(past - self.readings, 0) - 1, -1):
+        for age in range(past - 1, -1, -1):
             self._take(self.ring.get(age))
 
     def _take(self, reading: array) -> None:
         self.recovery.expose(reading)
-        self._listener.take(reading)
-        self._taken += 1
-        if self._taken == self.readings:
+        if self._taken < self.window.readings:
+            self._listener.take(reading)
+            self._taken += 1
+
+    def _conclude(self) -> None:
+        """End the window if it is full, and if neither a press nor a response can still come."""
+        if self.state == READY and self.trigger == "timer" and not self._timer:
+            self.start()
+        if self.state == READY:
+            if not self._countdown:
+                self._miss("when no sniff was asked for")
+        elif self._taken == self.window.readings and (self._aligned or not self._countdown):
             self._listener.finish()
             self._resume()
 
     def _recover(self, reading: array) -> None:
         progress = self.recovery.feed(reading)
-        if progress == WAITING or self._countdown:
-            return
-        if progress == SETTLED:
-            self._listener.notice("new_baseline", "the sensors settled away from the old baseline")
-        self.renew_baseline()
+        if progress == NEW_ODOUR:
+            self._miss("before the sensors had recovered")
+        elif progress != WAITING and not self._countdown:
+            if progress == SETTLED:
+                self._listener.settle()
+            self._exposed, self._recovered = False, True
+            self._resume()
+
+    def _miss(self, reason: str) -> None:
+        self._exposed = True
+        self._listener.miss(reason)
+        self._resume()
+
+
+def _common_divisor(a: int, b: int) -> int:
+    """The greatest common divisor, which MicroPython's `math` lacks."""
+    while b:
+        a, b = b, a % b
+    return a

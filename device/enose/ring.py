@@ -1,9 +1,11 @@
-"""The latest readings, in memory allocated once."""
+"""The latest readings, in memory that is allocated once."""
 
 from array import array
 
 
 class Ring:
+    """Holds the latest `length` readings. The age of the very latest is 0."""
+
     def __init__(self, length: int, channels: int) -> None:
         self._length = length
         self._values = array("i", bytes(4 * length * channels))
@@ -16,20 +18,19 @@ class Ring:
             self._values[start + channel] = reading[channel]
         self._next = (self._next + 1) % self._length
 
+    def fill(self, reading: array) -> None:
+        """Replace every reading by this one."""
+        for _ in range(self._length):
+            self.add(reading)
+
     def get(self, age: int) -> array:
-        """The reading that came `age` before the latest. The next call overwrites it."""
+        """The reading of this `age`. The next call overwrites it."""
         row = self._row
         start = (self._next - 1 - age) % self._length * len(row)
         for channel in range(len(row)):
             row[channel] = self._values[start + channel]
         return row
 
-    def mean(self, age: int, count: int) -> array:
-        """The mean of `count` readings, the latest of which has this `age`."""
-        sums = [0] * len(self._row)
-        for older in range(age, age + count):
-            for channel, value in enumerate(self.get(older)):
-                sums[channel] += value
-        for channel, total in enumerate(sums):
-            self._row[channel] = total // count
-        return self._row
+    def value(self, age: int, channel: int) -> int:
+        """One channel of the reading of this `age`."""
+        return self._values[(self._next - 1 - age) % self._length * len(self._row) + channel]

@@ -30,13 +30,16 @@ class Taught:
     why `model` cannot use the file, which then stays as it is until the user forgets it.
     """
 
-    def __init__(self, prefix: str, model: "Model") -> None:
-        self._path = prefix + ".json"
-        self._draft = prefix + ".new"
+    def __init__(self, prefix: "str | None", model: "Model") -> None:
+        self._path = "%s.json" % prefix
+        self._draft = "%s.new" % prefix
         self._model = model
         self.capacity = min(MOST_SNIFFS, MOST_VALUES // len(model.embedding))
         self.problem: "str | None" = None
         self._use(model.embedding_id, [])
+        if prefix is None:
+            self.capacity = 0
+            return
         try:
             self._load()
         except (ValueError, TypeError, KeyError, OverflowError, MemoryError):

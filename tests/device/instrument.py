@@ -37,7 +37,7 @@ def sniff(odour):
     yield from air(50)
 
 def say(line):
-    commands.obey(app, line.encode() if isinstance(line, str) else line)
+    commands.obey(nose, line.encode() if isinstance(line, str) else line, OWN)
 
 def day():
 {day}
@@ -56,8 +56,10 @@ def note(value):
 script = day()
 on_event(dict(event="reading"))
 judge = Judge(Model("model.bin"), config["sources"], "taught")
-app = App(config, Sensors(config), judge, on_event, dict(echo=note))
-app.streaming = True
+OWN = dict(echo=note)
+app = App(config, Sensors(config), judge, on_event, OWN)
+nose = app.instrument
+nose.streaming = True
 try:
     app.run()
 except KeyboardInterrupt:

@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from enose_deploy.virtual.hardware import HARDWARE
 from enose_export.quantiser import quantise
 from enose_export.table import write_table
 from enose_trainer.recipe import Recipe
@@ -123,7 +122,7 @@ def test_a_baseline_that_hovers_at_the_ranges_edge_is_reported_once(tmp_path):
         """
         ohms = list(SNIFFS["gin"][0])
         yield from air(1)
-        while not app.drifted:
+        while not nose.drifted:
             ohms[4] *= 1.002
             yield from air(1, ohms)
         for factor in ([1 / 1.003] * 15 + [1.003] * 15) * 10:
@@ -210,16 +209,15 @@ def test_ten_thousand_sniffs_do_not_grow_the_heap(tmp_path):
         "rate_hz": 0.4,
         "warm_up_s": 0,
         "stuck_s": 60,
-        "pump_pin": 15,
-        "button_pin": None,
-        "sniff": {"trigger": "onset", "recovery_s": 0, "interval_s": 0, "onset_percent": 3},
+        "sniff": {"trigger": "onset", "onset_percent": 3}
+        | {"sniff_s": 0, "recovery_s": 0, "interval_s": 0},
         "channels": [{"name": name, "role": "sensor"} for name in ("s1", "s2", "s3")],
     }
     verdicts, growth = run_json(
         f"""
         import gc
         from array import array
-        from enose.app import App
+        from enose.instrument import Instrument
         from enose.judge import Judge
         from enose.model import Model
 
@@ -230,20 +228,19 @@ def test_ten_thousand_sniffs_do_not_grow_the_heap(tmp_path):
         def heap_after(sniffs):
             for _ in range(sniffs):
                 for reading in script:
-                    app.feed(reading, faults)
+                    nose.feed(reading, faults)
             gc.collect()
             return gc.mem_alloc()
 
         script = [array("i", reading) for reading in {np.array(script).astype(int).tolist()}]
         faults, verdicts, before = [None] * 3, 0, 0
         judge = Judge(Model("model.bin"), [[0, -3], [1, -3], [2, -3]], "taught")
-        app = App({config}, None, judge, on_event)
-        app.next_lesson = "gin"
+        nose = Instrument({config}, judge, on_event)
+        nose.next_lesson = "gin"
         before = heap_after(10)
         growth = heap_after(10_000) - before
         print([verdicts, growth])
         """,
-        path=HARDWARE.modules,
         cwd=tmp_path,
         heap_bytes=200_000,
     )

@@ -20,6 +20,7 @@ def play(*script, baseline=5, length=10, needed=(0,), other=None, **sniff):
         "rate_hz": 1,
         "warm_up_s": 8,
         "sniff": {"trigger": "onset", "recovery_s": 4, "interval_s": 60, "onset_percent": 3}
+        | {"baseline_s": baseline, "sniff_s": length}
         | sniff,
         "channels": [{"role": "sensor"}, {"role": "sensor"}, {"role": "environment"}],
     }
@@ -28,6 +29,7 @@ def play(*script, baseline=5, length=10, needed=(0,), other=None, **sniff):
         import json
         from array import array
         from enose.loop import SniffLoop
+        from enose.window import Window
         seen = dict(states=[], at=[], windows=[], firsts=[], notices=[], answers=[])
         class Listener:
             def enter(self, state):
@@ -38,8 +40,12 @@ def play(*script, baseline=5, length=10, needed=(0,), other=None, **sniff):
             def finish(self):
                 seen["windows"].append(self.window)
                 seen["firsts"].append(loop.first)
-            def notice(self, name, text): seen["notices"].append(name)
-        loop = SniffLoop({config}, {baseline}, {baseline + length}, {list(needed)}, Listener())
+            def miss(self, reason): seen["notices"].append("missed")
+            def settle(self): seen["notices"].append("new_baseline")
+        class Model:
+            baseline_readings, readings = {baseline}, {baseline + length}
+        config = {config}
+        loop = SniffLoop(config, Window(config, Model, {list(needed)}), Listener())
         other, number = {other}, -1
         for step in {steps}:
             if isinstance(step, str):
@@ -80,7 +86,7 @@ def test_the_baseline_follows_slow_drift():
 def test_a_command_starts_a_sniff_only_when_ready():
     seen = play([AIR] * 10, "start", [AIR] * 20, "start", [ODOUR] * 3, "start", [ODOUR] * 9)
     assert seen.answers == [False, True, False]
-    assert seen.windows == [span(25, 40)]
+    assert seen.windows == [span(24, 39)]
 
 
 def test_a_timer_counts_from_start_to_start():

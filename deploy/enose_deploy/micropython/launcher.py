@@ -1,7 +1,7 @@
 """Starts the nose that `enose flash` put here. On a board this is /enose_board/__init__.py.
 
-Each numbered folder beside it is a release: a runtime, a rig and a model. A release gets its
-number only when it is complete and checked, so the highest is always safe to start.
+Each numbered folder beside this file is a release, which holds a runtime, a rig and a model. A
+release gets its number only when it is complete and checked, so the highest is safe to start.
 """
 
 import os
@@ -21,8 +21,20 @@ def use() -> str:
 
 
 def start(**options) -> None:
-    """Sniff until Ctrl-C. Pass `on_event=function` to drive an LED or a relay."""
+    """Sniff until Ctrl-C. The options are `on_event` and `commands`, as for `load`."""
     folder = use()
     from enose.app import main
 
     main(folder, HOME + "/taught", **options)
+
+
+def load(**options):
+    """Return the nose as an `enose.app.App`, to be run from your own loop or from asyncio.
+
+    `on_event` is a function that gets each event, and `commands` maps the names of new serial
+    commands to their functions.
+    """
+    folder = use()
+    from enose import app
+
+    return app.load(folder, HOME + "/taught", **options)

@@ -1,0 +1,182 @@
+"""The instrument without its hardware: readings go in, and events come out.
+
+It runs in CPython too. docs/instrument.md lists the events.
+"""
+
+from array import array
+
+from enose.loop import FAULT, READY, SNIFFING, Listener, SniffLoop
+from enose.onset import count_readings
+from enose.stuck import Stuck
+from enose.window import Window
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from enose.judge import Judge
+
+    Event = dict[str, Any]
+    Callback = Callable[[Event], object]
+
+# Drift has ended after this many checks in range, so that noise at the edge of the range does not
+# cause a notice at every check.
+CALM_CHECKS = 4
+
+
+class Instrument(Listener):
+    """Runs the sniff loop on the readings given to `feed`, and passes each event to `on_event`.
+
+    `config` has the rig's channels and times. Without a `judge`, sniffs are only marked, as they
+    are for recording.
+
+    Attributes:
+        number: the number of the latest reading, from 0.
+        faults: the cause of each channel's fault, or None.
+        verdict: the latest verdict event for as long as it holds, or else None.
+        drifted: a channel that is outside the trained range, or None.
+        streaming: whether each reading is an event.
+        next_lesson: the label under which the next sniff is taught, or None.
+    """
+
+    def __init__(
+        self, config: "dict[str, Any]", judge: "Judge | None", on_event: "Callback"
+    ) -> None:
+        channels = config["channels"]
+        self.config = config
+        self.judge = judge
+        self.number = -1
+        self.faults: "list[str | None]" = [None] * len(channels)
+        self.verdict: "Event | None" = None
+        self.drifted: "str | None" = None
+        self.streaming = False
+        self.next_lesson: "str | None" = None
+        self._lesson: "str | None" = None
+        self._calm_checks = 0
+        self._on_event = on_event
+        window = Window(config, judge.model, judge.channels) if judge else Window(config)
+        self.loop = SniffLoop(config, window, self)
+        if not judge and not window.baseline:
+            self.loop.trigger = "serial"  # Only the user knows when there is a clip to record.
+        limit = count_readings(config["stuck_s"], config["rate_hz"])
+        self._stuck = [Stuck(limit) if limit and c["role"] == "sensor" else None for c in channels]
+
+    def feed(self, reading: array, faults: "list[str | None]", scan: int = 0) -> None:
+        """Take an integer for each channel, and the cause of each channel's fault or None.
+
+        With a duty cycle, `scan` counts the readings since the heater last slept.
+        """
+        self.number += 1
+        for channel in range(len(reading)):
+            fault, stuck = faults[channel], self._stuck[channel]
+            if not fault and stuck and stuck.feed(reading[channel]):
+                fault = "stuck"
+            changed = bool(fault) != bool(self.faults[channel])
+            self.faults[channel] = fault
+            if changed:
+                name = self.config["channels"][channel]["name"]
+                self.emit("fault" if fault else "restored", channel=name, cause=fault)
+        if self.streaming:
+            values = [None if fault else value for value, fault in zip(reading, self.faults)]
+            self.emit("reading", values=values)
+        loop = self.loop
+        loop.feed(self.number, reading, self.faults, scan)
+        if loop.state == READY and self.number % max(loop.window.baseline, 1) == 0:
+            self._check_baseline()
+
+    def start_sniff(self) -> None:
+        """Start a sniff because the user asks for one. A clip in progress starts again."""
+        if not self.loop.start():
+            self.notice("not_ready", "no sniff can start in the state " + self.loop.state)
+            if self.loop.state != SNIFFING:
+                self._clear_verdict("missed")
+        elif not self.loop.window.baseline:
+            self._lesson, self.next_lesson = self.next_lesson, None
+
+    def cancel_lesson(self) -> None:
+        self.next_lesson = self._lesson = None
+
+    def emit(self, name: str, **fields: "Any") -> None:
+        fields["event"] = name
+        fields["reading"] = self.number
+        if name == "verdict":
+            self.verdict = fields
+        self._on_event(fields)
+
+    def notice(self, name: str, text: str, **fields: "Any") -> None:
+        self.emit("notice", notice=name, text=text, **fields)
+
+    # The sniff loop calls the next six methods.
+
+    def enter(self, state: str) -> None:
+        if state == FAULT:
+            self._lesson = None
+            self._clear_verdict("fault")
+        elif state == READY and self.loop.window.baseline:
+            self._lesson = None
+            self._clear_verdict("ready")
+            if self.number >= 0:
+                self._check_baseline()
+        self.emit("state", state=state)
+
+    def begin(self) -> None:
+        # Clips begin by themselves, whether or not the odour to be taught is there yet.
+        if self.loop.window.baseline and self._lesson is None:
+            self._lesson, self.next_lesson = self.next_lesson, None
+        if self.judge:
+            self.judge.model.start()
+
+    def take(self, reading: array) -> None:
+        if self.judge:
+            self.judge.feed(reading)
+
+    def finish(self) -> None:
+        self.emit("sniff", first=self.loop.first, count=self.loop.window.readings)
+        if not self.judge:
+            return
+        verdict = self.judge.verdict()
+        if verdict["drifted"]:
+            # This may have been the end of an odour, so do not wait for the earlier air to return.
+            self.loop.recovery.patience = 0
+        lesson, self._lesson = self._lesson, None
+        if lesson is None:
+            self.emit("verdict", **verdict)
+            return
+        try:
+            self.judge.taught.add(lesson)
+        except ValueError as error:
+            self.emit("refused", text=str(error))
+        else:
+            taken_for = None if verdict["unknown"] else verdict["label"]
+            self.emit("learned", label=lesson, taken_for=taken_for)
+
+    def miss(self, reason: str) -> None:
+        self._clear_verdict("missed")
+        self.notice("missed", "an odour arrived %s, so it gets no verdict" % reason)
+
+    def settle(self) -> None:
+        self.notice("new_baseline", "the sensors settled away from the old baseline")
+
+    def _clear_verdict(self, cause: str) -> None:
+        if self.verdict:
+            self.verdict = None
+            self.emit("cleared", cause=cause)
+
+    def _check_baseline(self) -> None:
+        """Report when the clean air leaves the range that the model was trained in, or returns."""
+        loop = self.loop
+        if not self.judge or not loop.window.baseline or loop.in_window:
+            return
+        self.judge.model.start()
+        for age in range(loop.window.baseline):
+            self.judge.feed(loop.ring.get(loop.clean_age + age))
+        drifted = self.judge.drifted()
+        self._calm_checks = 0 if drifted else min(self._calm_checks + 1, CALM_CHECKS)
+        if 0 < self._calm_checks < CALM_CHECKS:
+            return
+        if drifted and not self.drifted:
+            self.notice("drifted", "the baseline has left the trained range", channel=drifted)
+        elif self.drifted and not drifted:
+            self.notice("undrifted", "the baseline is back in the trained range")
+        self.drifted = drifted
