@@ -1,27 +1,40 @@
 """Verdicts for a data set, and how they compare with its labels and amounts."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.metrics import r2_score, root_mean_squared_error
 
 from enose_trainer.common.arrays import Floats, Ints
-from enose_trainer.data.dataset import Dataset, Sample
+from enose_trainer.data.dataset import Amount, Dataset, Sample
+from enose_trainer.features.fingerprints import fingerprints
 from enose_trainer.features.table import with_answers
-from enose_trainer.features.windows import Windows, cut_windows
+from enose_trainer.features.windows import cut_windows
 from enose_trainer.nose.model import Nose, Verdicts
+from enose_trainer.stats.near_copies import measure_runs
+from enose_trainer.stats.order import means_by, numbered
+from enose_trainer.stats.uncertainty import Confidence, accuracy_interval, check_confidence
 
 log = logging.getLogger("enose")
 
-MIXED_SHARE = 0.75  # A file whose commonest label takes less of its windows is worth a closer look.
+# A file gets a warning if it has this many windows, and fewer than this share of them agree.
 MIXED_WINDOWS = 8
+MIXED_SHARE = 0.75
+# Coarse readings repeat by chance. Matches count if there are this many times as many as that.
+TIMES_CHANCE_MATCHES = 2
 
 
 @dataclass(frozen=True)
 class AmountScores:
-    """R², and the root mean square error in the user's unit and median error as a share."""
+    """How well one amount was estimated.
+
+    Attributes:
+        r2: The coefficient of determination, R².
+        rmse: The root mean square error, in the unit of the amount.
+        median_relative_error: The median error as a share of the true amount.
+    """
 
     r2: float
     rmse: float
@@ -30,82 +43,231 @@ class AmountScores:
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """Verdicts beside the truth, one entry per sample.
+    """Verdicts beside the truth. Each array has one entry for each verdict.
 
-    `truth` indexes the nose's labels, with -1 for a label that it never saw. Accuracies are None
-    for a nose without classes, and `amount_scores` is None without amounts.
+    The figures about labels are None for a nose without classes.
+
+    Attributes:
+        labels: The labels of the nose.
+        verdicts: What the nose said.
+        samples: The sample that each verdict is about.
+        truth: The index of each sample's label in `labels`, or -1 if the nose does not know it.
+        accuracy: The share of the verdicts whose best label is right.
+        verdict_accuracy: The same, but `unknown` is wrong for a trained label and right for others.
+        unknown_rate: The share of the verdicts that are `unknown`.
+        chance: The accuracy of always giving the commonest label.
+        confidence: The claimed confidence beside how often it was right, for the trained labels.
+        amount_names: The names of the amounts that the nose estimates.
+        amount_units: Their units.
+        true_amounts: [verdicts, amounts] with NaN where one is unknown, or None if all are.
+        scores_by_amount: The scores of each amount whose true values are known.
+        interval: A 95% interval for the accuracy, which allows for groups and for near copies.
+        start_s: Where each verdict's first window starts in its sample.
+        folds: The fold, from 1, in which each verdict was held out. It is None in `evaluate`.
+        features: The unscaled features [verdicts, features], averaged over a verdict's windows.
+        feature_names: Their names.
+        seen: The number of samples that the nose was trained or calibrated on.
+        warnings: What a user should know before quoting the figures.
     """
 
+    labels: tuple[str, ...]
     verdicts: Verdicts
+    samples: tuple[Sample, ...]
     truth: Ints
-    amounts: Floats | None
-    groups: tuple[str | None, ...]
     accuracy: float | None
     verdict_accuracy: float | None
     unknown_rate: float
-    amount_scores: AmountScores | None
+    chance: float | None
+    confidence: Confidence | None
+    amount_names: tuple[str, ...]
+    amount_units: tuple[str, ...]
+    true_amounts: Floats | None
+    scores_by_amount: Mapping[str, AmountScores]
+    interval: tuple[float, float] | None = None
+    start_s: Floats | None = None
+    folds: Ints | None = None
+    features: Floats | None = None
+    feature_names: tuple[str, ...] = ()
+    seen: int = 0
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def groups(self) -> tuple[str | None, ...]:
+        """The group of each verdict's sample."""
+        return tuple(sample.group for sample in self.samples)
+
+    @property
+    def r2_by_amount(self) -> dict[str, float]:
+        """The R² of each amount, by its name."""
+        return {name: scores.r2 for name, scores in self.scores_by_amount.items()}
+
+    @property
+    def r2(self) -> float | None:
+        """The mean R² of the amounts, or None if none was scored."""
+        return float(np.mean(list(self.r2_by_amount.values()))) if self.scores_by_amount else None
+
+    @property
+    def amount_scores(self) -> AmountScores | None:
+        """The scores of a nose with exactly one amount, and otherwise None."""
+        single = len(self.amount_names) == 1
+        return self.scores_by_amount.get(self.amount_names[0]) if single else None
+
+    @property
+    def amounts(self) -> Floats | None:
+        """The true amounts [verdicts] for a nose with exactly one amount, and otherwise None."""
+        if self.true_amounts is None or len(self.amount_names) > 1:
+            return None
+        return self.true_amounts[:, 0]
 
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """The sample that each verdict is about, and where in it the verdict's windows start."""
+    """The `verdicts`, the `samples` that they are about, and where in these each one starts."""
 
     verdicts: Verdicts
     samples: tuple[Sample, ...]
     start_s: Floats
 
 
+@dataclass(frozen=True, eq=False)
+class JudgedWindows:
+    """Windows with their verdicts. Each array has one entry for each window.
+
+    Attributes:
+        verdicts: The verdict of each window on its own.
+        levels: Its levels, with the channels of the nose.
+        sample: The index of its sample in the data set.
+        start_s: Where it starts in that sample.
+        verdict: The number of the verdict that it is pooled into. It rises from 0 without a gap.
+    """
+
+    verdicts: Verdicts
+    levels: Floats
+    sample: Ints
+    start_s: Floats
+    verdict: Ints
+
+    @property
+    def first(self) -> Ints:
+        """The first window of each pooled verdict."""
+        return np.flatnonzero(np.diff(self.verdict, prepend=-1))
+
+
 def predict(nose: Nose, dataset: Dataset, *, each_window: bool = False) -> Prediction:
-    """Verdicts in input order. A file with one label gets one, unless `each_window` is set."""
-    windows = cut_windows(dataset, nose.frontend.channels, nose.frontend.timing)
-    verdicts = nose.judge(windows.readings)
-    if not each_window:
-        _warn_of_mixed_files(dataset, windows, verdicts.best)
-    first = np.arange(len(windows.sample)) if each_window else windows.first
+    """The verdicts of `nose` for `dataset`, in the order of the input.
+
+    Args:
+        nose: A trained nose.
+        dataset: The samples. They need no labels.
+        each_window: Give a verdict for each window. Otherwise a file with one label gets one.
+    """
+    windows = _judge_windows(nose, dataset)
+    if each_window:
+        windows = replace(windows, verdict=np.arange(len(windows.sample)))
+    _warn_of_mixed_files(dataset, windows)
     return Prediction(
-        verdicts if each_window else pool(nose, verdicts, windows.verdict),
-        tuple(dataset.samples[index] for index in windows.sample[first]),
-        windows.start_s[first],
+        pool(nose, windows.verdicts, windows.verdict),
+        tuple(dataset.samples[index] for index in windows.sample[windows.first]),
+        windows.start_s[windows.first],
     )
 
 
-def _warn_of_mixed_files(dataset: Dataset, windows: Windows, best: Ints) -> None:
-    for start, labels in zip(windows.first, np.split(best, windows.first[1:]), strict=True):
-        if len(labels) >= MIXED_WINDOWS and np.bincount(labels).max() < MIXED_SHARE * len(labels):
-            log.warning(
-                "%s gets one verdict, but its windows disagree; `predict --windows` lists them",
-                dataset.samples[windows.sample[start]].source,
-            )
-            return
-
-
 def prediction_rows(nose: Nose, prediction: Prediction) -> list[dict[str, object]]:
-    """Each verdict as plain values, with None for what the nose does not give."""
+    """Each verdict as plain values, with None for what the nose does not give.
+
+    A nose with several amounts adds `amount_<name>` and `outside_range_<name>` for each of them.
+    """
     verdicts = prediction.verdicts
     absent = [None] * len(prediction.samples)
+    outside = verdicts.outside_range
     columns = {
         "label": [nose.labels[best] for best in verdicts.best] if nose.labels else absent,
         "unknown": verdicts.unknown.tolist(),
         "confidence": verdicts.confidence.tolist() if nose.labels else absent,
         "amount": absent if verdicts.amount is None else verdicts.amount.tolist(),
-        "outside_range": (
-            absent if verdicts.outside_range is None else verdicts.outside_range.tolist()
-        ),
+        "outside_range": absent if outside is None else outside.tolist(),
         "drifted": verdicts.drifted.tolist(),
         "source": [sample.source for sample in prediction.samples],
         "start_s": prediction.start_s.tolist(),
     }
+    for number, amount in enumerate(nose.amounts if len(nose.amounts) > 1 else ()):
+        assert verdicts.amounts is not None and verdicts.outside_ranges is not None
+        columns[f"amount_{amount.name}"] = verdicts.amounts[:, number].tolist()
+        columns[f"outside_range_{amount.name}"] = verdicts.outside_ranges[:, number].tolist()
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def evaluate(nose: Nose, dataset: Dataset) -> Evaluation:
-    """Score `nose` on labelled data. A label that it never saw counts as wrong."""
-    prediction = predict(nose, with_answers(dataset, bool(nose.labels)))
-    return score(nose.labels, prediction.verdicts, prediction.samples)
+    """Score `nose` on labelled data.
+
+    Args:
+        nose: A trained nose.
+        dataset: Samples with labels, or with amounts if the nose has no classes. A label that the
+            nose does not know counts as wrong.
+    """
+    dataset = with_answers(dataset, bool(nose.labels))
+    windows = _judge_windows(nose, dataset)
+    _warn_of_mixed_files(dataset, windows)
+    runs = measure_runs(dataset, windows.sample, nose.frontend.responses(windows.levels))
+    warnings = []
+    if seen := count_seen(nose, dataset, windows.levels, windows.sample):
+        least = "At least " if nose.fingerprints is None and seen < len(dataset.samples) else ""
+        warnings.append(
+            f"{least}{seen:,} of the {len(dataset.samples):,} samples were used to train or "
+            "calibrate this model, so these figures are too good. Evaluate it on new recordings, "
+            "or quote the held-out figures that `enose train` printed."
+        )
+    if unseen := [label for label in dataset.labels if nose.labels and label not in nose.labels]:
+        warnings.append(
+            f"The model never saw {', '.join(unseen)}, so accuracy counts those samples as wrong."
+        )
+    evaluation = score_windows(nose, dataset, windows, runs.independent, runs.group)
+    return replace(evaluation, seen=seen, warnings=tuple(warnings))
+
+
+def count_seen(nose: Nose, dataset: Dataset, levels: Floats, sample: Ints) -> int:
+    """How many samples of `dataset` the nose was trained or calibrated on.
+
+    `levels` are those of the data's windows, and `sample` says which sample each comes from. They
+    are compared with the nose's stored examples, which finds copies that were cut differently and
+    serves a model of format 1. Such a model has no fingerprints.
+    """
+    stored = nose.examples.levels
+    both = np.vstack([stored, levels]).reshape(len(stored) + len(levels), -1)
+    old, new = np.split(numbered(both.astype(np.float32)), [len(stored)])
+    seen = np.isin(np.arange(len(dataset.samples)), sample[np.isin(new, old)])
+    if nose.fingerprints is not None:
+        seen |= np.isin(fingerprints(dataset, nose.frontend.channels), nose.fingerprints)
+    repeated = np.mean(np.bincount(old)[old] > 1) if dataset.shape == "table" else 0.0
+    if not seen.all() and seen.mean() <= TIMES_CHANCE_MATCHES * repeated:
+        return 0
+    return int(seen.sum())
+
+
+def score_windows(
+    nose: Nose, dataset: Dataset, windows: JudgedWindows, measurement: Ints, group: Ints
+) -> Evaluation:
+    """Pool the verdicts of `windows`, and score them against the samples of `dataset`.
+
+    `measurement` and `group` number each window's independent measurement and its group.
+    """
+    first = windows.first
+    samples = [dataset.samples[index] for index in windows.sample[first]]
+    verdicts = pool(nose, windows.verdicts, windows.verdict)
+    evaluation = score(nose.labels, verdicts, samples, nose.amounts)
+    right = verdicts.best == evaluation.truth
+    interval = accuracy_interval(right, measurement[first], group[first]) if nose.labels else None
+    return replace(
+        evaluation,
+        interval=interval,
+        start_s=windows.start_s[first],
+        features=means_by(windows.verdict, nose.frontend.responses(windows.levels)),
+        feature_names=nose.frontend.feature_names,
+    )
 
 
 def pool(nose: Nose, verdicts: Verdicts, verdict: Ints) -> Verdicts:
-    """Pool windows that share a number in `verdict`, which never falls.
+    """Pool the windows that share a number in `verdict`. These numbers never fall.
 
     Probabilities and amounts are averaged. The pool is unknown if more than half its windows are.
     """
@@ -116,39 +278,71 @@ def pool(nose: Nose, verdicts: Verdicts, verdict: Ints) -> Verdicts:
     probabilities = np.add.reduceat(verdicts.probabilities, first) / counts[:, None]
     best = probabilities.argmax(axis=1)
     novelty = verdicts.novelty[np.lexsort((verdicts.novelty, verdict))][first + (counts - 1) // 2]
-    amount = None if verdicts.amount is None else np.add.reduceat(verdicts.amount, first) / counts
     drifted = np.logical_or.reduceat(verdicts.drifted, first)
-    return Verdicts(best, probabilities, novelty, drifted, amount, nose.outside_range(best, amount))
+    amounts = None
+    if verdicts.amounts is not None:
+        amounts = np.add.reduceat(verdicts.amounts, first) / counts[:, None]
+    outside = nose.outside_ranges(best, amounts)
+    return Verdicts(best, probabilities, novelty, drifted, amounts, outside)
 
 
-def score(labels: tuple[str, ...], verdicts: Verdicts, samples: Sequence[Sample]) -> Evaluation:
-    """Set `verdicts` over `labels` beside the samples that they are about."""
+def score(
+    labels: tuple[str, ...],
+    verdicts: Verdicts,
+    samples: Sequence[Sample],
+    amounts: Sequence[Amount] = (Amount("amount"),),
+) -> Evaluation:
+    """Compare `verdicts` with the `samples` that they are about.
+
+    Args:
+        labels: The labels of the nose that gave the verdicts.
+        verdicts: One verdict for each sample.
+        samples: The samples, with their amounts in the order and the units of the nose.
+        amounts: The amounts of the nose.
+    """
     truth = label_numbers(labels, samples)
-    right = verdicts.best == truth
-    amounts = np.array([sample.amount for sample in samples], dtype=float)
-    scores = None if verdicts.amount is None else score_amounts(amounts, verdicts.amount)
+    right, trained = verdicts.best == truth, truth >= 0
     # For an odour that was never trained, `unknown` is the right verdict.
-    verdict_right = np.where(truth < 0, verdicts.unknown, right & ~verdicts.unknown)
+    verdict_right = np.where(trained, right & ~verdicts.unknown, verdicts.unknown)
+    confidence = None
+    if labels and trained.any():
+        confidence = check_confidence(verdicts.confidence[trained], right[trained])
+    commonest = np.bincount(truth[trained]).max(initial=0)
+    true_amounts, scores = None, {}
+    if verdicts.amounts is None:
+        amounts = ()
+    elif any(sample.amounts for sample in samples):
+        true_amounts = np.array([s.amounts or (np.nan,) * len(amounts) for s in samples], float)
+        for amount, known, estimates in zip(
+            amounts, true_amounts.T, verdicts.amounts.T, strict=True
+        ):
+            if found := score_amounts(known, estimates):
+                scores[amount.name] = found
     return Evaluation(
+        labels,
         verdicts,
+        tuple(samples),
         truth,
-        amounts=None if scores is None else amounts,
-        groups=tuple(sample.group for sample in samples),
         accuracy=float(right.mean()) if labels else None,
         verdict_accuracy=float(verdict_right.mean()) if labels else None,
         unknown_rate=float(verdicts.unknown.mean()),
-        amount_scores=scores,
+        chance=float(commonest / len(truth)) if labels else None,
+        confidence=confidence,
+        amount_names=tuple(amount.name for amount in amounts),
+        amount_units=tuple(amount.unit for amount in amounts),
+        true_amounts=true_amounts,
+        scores_by_amount=scores,
     )
 
 
 def label_numbers(labels: tuple[str, ...], samples: Sequence[Sample]) -> Ints:
-    """Each sample's place in `labels`, or -1; 0 if there are no labels."""
+    """The index of each sample's label in `labels`, or -1. It is 0 if there are no labels."""
     number = {label: index for index, label in enumerate(labels)}
     return np.array([number.get(sample.label or "", -1 if labels else 0) for sample in samples])
 
 
 def score_amounts(truth: Floats, estimates: Floats) -> AmountScores | None:
-    """Scores over the samples whose amount is known; None if there are none."""
+    """The scores of one amount over the samples where it is known, or None if there are none."""
     known = ~np.isnan(truth)
     truth, estimates = truth[known], estimates[known]
     if not len(truth):
@@ -159,3 +353,21 @@ def score_amounts(truth: Floats, estimates: Floats) -> AmountScores | None:
         rmse=float(root_mean_squared_error(truth, estimates)),
         median_relative_error=float(np.median(relative)) if len(relative) else 0.0,
     )
+
+
+def _judge_windows(nose: Nose, dataset: Dataset) -> JudgedWindows:
+    windows = cut_windows(dataset, nose.frontend.channels, nose.frontend.timing)
+    levels = nose.frontend.levels(windows.readings)
+    verdicts = nose.judge_levels(levels)
+    return JudgedWindows(verdicts, levels, windows.sample, windows.start_s, windows.verdict)
+
+
+def _warn_of_mixed_files(dataset: Dataset, windows: JudgedWindows) -> None:
+    first = windows.first
+    for start, labels in zip(first, np.split(windows.verdicts.best, first[1:]), strict=True):
+        if len(labels) >= MIXED_WINDOWS and np.bincount(labels).max() < MIXED_SHARE * len(labels):
+            log.warning(
+                "%s gets one verdict, but its windows disagree; `predict --windows` lists them",
+                dataset.samples[windows.sample[start]].source,
+            )
+            return

@@ -1,21 +1,24 @@
-"""From the verdicts on held-out folds to the figures and warnings that a user reads."""
+"""From the verdicts on held-out folds to the figures and the judgement that a user reads."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from enose_trainer.common.arrays import Ints
-from enose_trainer.evaluation import pool, score
-from enose_trainer.features.table import (
-    FeatureTable,
-)
+from enose_trainer.evaluation import JudgedWindows, score_windows
+from enose_trainer.features.table import FeatureTable
 from enose_trainer.nose.model import Nose, Verdicts
 from enose_trainer.recipe import Recipe
-from enose_trainer.training.controls import run_controls
+from enose_trainer.stats.order import numbered
+from enose_trainer.training.controls import window_starts
+from enose_trainer.training.findings import run_checks
+from enose_trainer.training.judgement import judge
 from enose_trainer.training.model_choice import join_verdicts
 from enose_trainer.training.results import Candidate, Training
-from enose_trainer.training.splits import Split
-from enose_trainer.training.warnings import find_warnings
+from enose_trainer.training.splits import Split, runs_of
+from enose_trainer.training.unknown_test import describe_unknowns, measure_unknowns
+from enose_trainer.training.warnings import describe_confidence, find_warnings
 
 
 def conclude(
@@ -26,20 +29,47 @@ def conclude(
     held_out: Sequence[tuple[Ints, Verdicts]],
     recipe: Recipe,
 ) -> Training:
-    """Score the verdicts for each fold's `held_out` rows, run the controls and gather warnings."""
-    # A recording cut into stretches is judged in each of its folds, so those are pooled apart.
+    """Score the held-out verdicts, run the checks, and judge the result.
+
+    Args:
+        table: The windows, cut as the final nose cuts them.
+        split: The outer split.
+        nose: The nose that was fitted on all the windows.
+        candidates: The models that were tried for it.
+        held_out: The test rows of each fold, with their verdicts.
+        recipe: The options of training.
+    """
+    names = {channel.name for channel in nose.frontend.channels}
+    own = table.narrow(tuple(c for c in table.frontend.channels if c.name in names))
+    runs = runs_of(table, table.rows)
+    # A recording that was cut into stretches gets one verdict in each of its folds.
     opens = (np.diff(table.verdict, prepend=-1) != 0) | (np.diff(split.fold, prepend=-1) != 0)
-    verdicts = pool(nose, join_verdicts(held_out), np.cumsum(opens) - 1)
-    samples = [table.dataset.samples[index] for index in table.sample[opens]]
-    evaluation = score(table.labels, verdicts, samples)
-    controls = run_controls(table, split)
+    tested = np.sort(np.concatenate([rows for rows, _ in held_out]))
+    windows = JudgedWindows(
+        join_verdicts(held_out),
+        own.levels[tested],
+        table.sample[tested],
+        window_starts(table)[tested],
+        numbered(np.cumsum(opens)[tested]),
+    )
+    evaluation = score_windows(
+        nose, table.dataset, windows, runs.independent[tested], runs.group[tested]
+    )
+    folds = np.unique(split.fold[tested[windows.first]], return_inverse=True)[1]
+    findings = run_checks(table, split, runs, evaluation, np.flatnonzero(opens))
+    unknowns = measure_unknowns(own, split, recipe.seed, compensate=nose.compensation is not None)
     return Training(
         nose,
         table.dataset,
-        evaluation,
+        replace(evaluation, folds=folds + 1),
         str(split),
         split.grouped,
         candidates,
-        controls,
-        find_warnings(table, split, evaluation, controls),
+        findings.controls,
+        find_warnings(findings),
+        trust=judge(findings),
+        unknown_test=unknowns,
+        unknown_note=describe_unknowns(unknowns, len(table.labels)),
+        confidence_note=describe_confidence(findings),
+        table=table,
     )

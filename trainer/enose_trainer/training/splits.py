@@ -1,30 +1,50 @@
-"""Dividing windows into folds, so that nothing related sits on both sides."""
+"""Dividing windows into folds, so that related windows are never on both sides of a split."""
 
+import logging
+import re
 import warnings
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold
 
 from enose_trainer.common.arrays import Ints
-from enose_trainer.data.dataset import Sample
+from enose_trainer.data.dataset import Dataset, Sample
 from enose_trainer.errors import EnoseError
 from enose_trainer.features.table import FeatureTable
+from enose_trainer.stats.near_copies import Runs, measure_runs
+from enose_trainer.stats.order import numbered
+
+log = logging.getLogger("enose")
 
 FOLDS = 5
 STRETCHES = 4
+STRETCHES_OF_AMOUNTS = 10  # With only four, a model would have to guess far outside its range.
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
-Unit: TypeAlias = Literal["groups", "files", "recordings", "rows", "stretches of recordings"]
+Unit: TypeAlias = Literal[
+    "groups", "files", "recordings", "runs", "rows", "stretches of recordings"
+]
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """The `fold` of each of `rows`, and the `unit` that was kept whole."""
+    """A division of some rows of a feature table into folds.
+
+    Attributes:
+        rows: The rows that are divided.
+        fold: The fold of each of them.
+        unit: What was kept whole.
+        forward: If True, each fold is tested after training on the folds with lower numbers
+            only. The first fold is then never tested.
+    """
 
     rows: Ints
     fold: Ints
     unit: Unit
+    forward: bool = False
 
     @property
     def grouped(self) -> bool:
@@ -32,98 +52,162 @@ class Split:
 
     @property
     def pairs(self) -> list[tuple[Ints, Ints]]:
-        """The rows to train on and to test on, for each fold."""
-        return [(self.rows[self.fold != k], self.rows[self.fold == k]) for k in set(self.fold)]
+        """The rows to train on and the rows to test on, for each fold that is tested."""
+        rows, fold, numbers = self.rows, self.fold, np.unique(self.fold)
+        if self.forward:
+            return [(rows[fold < number], rows[fold == number]) for number in numbers[1:]]
+        return [(rows[fold != number], rows[fold == number]) for number in numbers]
+
+    def only(self, rows: Ints) -> "Split":
+        """The same folds, with no other rows than `rows`."""
+        kept = np.isin(self.rows, rows)
+        return replace(self, rows=self.rows[kept], fold=self.fold[kept])
 
     def __str__(self) -> str:
-        return f"{len(set(self.fold))} folds of whole {self.unit}"
+        count = len(set(self.fold))
+        if self.forward:
+            return f"{count - 1} of {count} groups, each after training on the earlier ones"
+        return f"{count} folds of whole {self.unit}"
+
+
+def outer_split(table: FeatureTable, seed: int, how: str = "auto") -> Split:
+    """The split that the reported figures come from.
+
+    Args:
+        table: The windows to divide.
+        seed: The seed for dealing them out.
+        how: `groups` puts whole groups into up to five folds. `auto` does the same if there are
+            two or more groups, and otherwise follows `split_rows`. `each-group` gives every group
+            its own fold. `forward` does too, and trains only on earlier groups.
+
+    Raises:
+        EnoseError: If the data is too small, or lacks the groups that `how` needs.
+    """
+    dataset = table.dataset
+    groups = [dataset.samples[index].group for index in table.sample]
+    _check_groups(dataset, len(set(groups) - {None}), how)
+    if how in ("each-group", "forward"):
+        names = groups_in_order(dataset) if how == "forward" else dataset.groups
+        place = {name: number for number, name in enumerate(names)}
+        fold = np.array([place[name or ""] for name in groups])
+        split = Split(table.rows, fold, "groups", forward=how == "forward")
+    else:
+        split = split_rows(table, table.rows, seed)
+    needed = 2 * max(2, len(table.labels))
+    if len(table.rows) < needed or len(set(split.fold)) < 2:
+        found = len(set(_recordings(table, table.rows)))
+        raise EnoseError(
+            f"{dataset.source}: has too few different samples to hold any out. Training needs "
+            f"at least {needed}, with two of each label, and found {found}"
+        )
+    return split
+
+
+def inner_split(table: FeatureTable, outer: Split, rows: Ints, seed: int) -> Split:
+    """Split the training `rows` of one outer fold again, to choose and tune the model.
+
+    The outer folds are used again where possible. Leaving out folds j and k is then the same fit
+    for both of them, and it is done only once. A forward split stays a forward split.
+    """
+    inner = outer.only(rows)
+    folds = len(set(inner.fold))
+    if folds > 1 and (folds <= FOLDS or outer.forward):
+        return inner
+    return split_rows(table, rows, seed)
 
 
 def split_rows(table: FeatureTable, rows: Ints, seed: int) -> Split:
-    """Split `rows` by group if they hold two or more, and otherwise by the largest unit there is.
+    """Split `rows` by the largest unit that leaves every label on both sides.
 
-    That is the file if logs of several runs give every class in two or more, and else the
-    recording or table row.
+    The units are, from the largest: groups, logs that hold several runs, runs of near copies,
+    and single recordings or table rows. A label with only one run is cut into stretches.
     """
     samples = [table.dataset.samples[index] for index in table.sample[rows]]
     classes = table.classes[rows]
     if len({sample.group for sample in samples} - {None}) > 1:
         groups = np.unique([sample.group or "" for sample in samples], return_inverse=True)[1]
         return Split(rows, _group_folds(groups, classes, seed), "groups")
-    blocks = _recordings(table, rows)
+    runs = runs_of(table, rows)
     unit: Unit = "rows" if table.dataset.shape == "table" else "recordings"
-    members_of = [np.flatnonzero(classes == number) for number in np.unique(classes)]
+    blocks = _recordings(table, rows)
     files = _files(samples, blocks)
-    are_logs = unit == "recordings" and len(set(files)) < len(set(blocks))
+    if runs.near_copies:
+        blocks, unit = runs.run.copy(), "runs"
+    members_of = [np.flatnonzero(classes == number) for number in np.unique(classes)]
+    are_logs = unit != "rows" and len(set(files)) < len(set(blocks))
     if are_logs and all(len(set(files[members])) > 1 for members in members_of):
         return Split(rows, _group_folds(files, classes, seed), "files")
-    recordings = table.dataset.recordings[table.sample[rows]]
     for members in members_of:
-        stretch = _stretches(table.sample[rows[members]])
-        if len(set(recordings[members])) == 1 and stretch.any():
-            blocks[members] = blocks.max() + 1 + stretch
+        time = np.unique(runs.order.time[members], return_inverse=True)[1]
+        if len(set(runs.independent[members])) == 1 and time.any():
+            count = STRETCHES if table.labels else STRETCHES_OF_AMOUNTS
+            blocks[members] = blocks.max() + 1 + time * count // (time.max() + 1)
             unit = "stretches of recordings"
-    amounts = np.zeros(len(rows)) if table.amounts is None else table.amounts[rows]
+    amounts = np.zeros(len(rows)) if table.amount_values is None else table.amount_values[rows, 0]
     _, first, block = np.unique(blocks, return_index=True, return_inverse=True)
     chance = np.random.default_rng(seed).random(len(first))
-    # Dealing the blocks out in order of class and amount spreads both evenly.
+    # The blocks are dealt out in the order of class and amount, which spreads both evenly.
     place = np.lexsort((chance, amounts[first], classes[first])).argsort()
     return Split(rows, (place % FOLDS)[block], unit)
 
 
-def inner_split(table: FeatureTable, outer: Split, rows: Ints, seed: int) -> Split:
-    """Split one fold's training `rows` again, along the outer folds where enough are left.
+def runs_of(table: FeatureTable, rows: Ints) -> Runs:
+    """The order and the runs of some `rows` of a feature table."""
+    features = table.frontend.responses(table.levels[rows])
+    return measure_runs(table.dataset, table.sample[rows], features)
 
-    Leaving out folds j and k is then the same fit for either of them, and need be done only once.
+
+def groups_in_order(dataset: Dataset) -> list[str]:
+    """The groups from the earliest to the latest.
+
+    A clock or a date decides. Without one the order is a guess, which is logged: it comes from
+    names that are weekdays or hold numbers, and otherwise from the order of the input.
     """
-    fold = outer.fold[np.isin(outer.rows, rows)]
-    return Split(rows, fold, outer.unit) if len(set(fold)) > 1 else split_rows(table, rows, seed)
+    names = list(dataset.groups)
+    times = defaultdict(list)
+    for sample in dataset.samples:
+        times[sample.group].append(sample.clock_s)
+    if dataset.clock in ("column", "path date"):
+        return sorted(names, key=lambda name: np.median(np.array(times[name], dtype=float)))
+    if all(name.casefold() in WEEKDAYS for name in names):
+        names.sort(key=lambda name: WEEKDAYS.index(name.casefold()))
+    elif all(re.search(r"\d", name) for name in names):
+        names.sort(key=lambda name: [int(number) for number in re.findall(r"\d+", name)])
+    log.warning(
+        "%s: no clock or date gives the order of the groups, so --split forward takes it to be "
+        "%s. If that is wrong, number the groups from the earliest to the latest.",
+        dataset.source,
+        ", ".join(names),
+    )
+    return names
 
 
-def outer_split(table: FeatureTable, seed: int) -> Split:
-    """The split that the reported figures come from; refuses data too small to hold any out."""
-    if len(table.dataset.groups) > 1:
-        for sample in table.dataset.samples:
-            if sample.group is None:
-                raise EnoseError(
-                    f"{sample.source}: has no group, so it may belong to one that is held out; "
-                    "give every sample a group, or name those to keep with --groups"
-                )
-    split = split_rows(table, table.rows, seed)
-    needed = 2 * max(2, len(table.labels))
-    if len(table.rows) < needed or len(set(split.fold)) < 2:
-        found = len(set(_recordings(table, table.rows)))
+def _check_groups(dataset: Dataset, count: int, how: str) -> None:
+    if count < 2 and how != "auto":
         raise EnoseError(
-            f"{table.dataset.source}: too few different samples to hold any out; training needs "
-            f"at least {needed}, two of each label, and found {found}"
+            f"{dataset.source}: --split {how} needs two or more groups, and the data has {count}. "
+            "Give each day or batch its own group, with a group column or name_pattern in a card"
         )
-    return split
+    for sample in dataset.samples if len(dataset.groups) > 1 else ():
+        if sample.group is None:
+            raise EnoseError(
+                f"{sample.source}: has no group, so it may belong to one that is held out; "
+                "give every sample a group, or name those to keep with --groups"
+            )
 
 
 def _recordings(table: FeatureTable, rows: Ints) -> Ints:
-    """A number for each window's recording, shared by exact copies of it."""
+    """A number for each window's recording. Exact copies of a recording share it."""
     recordings = table.dataset.recordings[table.sample[rows]]
     _, first, recording = np.unique(recordings, return_index=True, return_inverse=True)
-    openings = table.levels[rows[first]].reshape(len(first), -1)
-    copies: Ints = np.unique(openings, axis=0, return_inverse=True)[1][recording]
-    # Number them by position, not by value, so that the folds do not depend on the readings.
-    numbered: Ints = np.unique(copies, return_index=True)[1][copies]
-    return numbered
+    return numbered(table.levels[rows[first]].reshape(len(first), -1))[recording]
 
 
 def _files(samples: list[Sample], recordings: Ints) -> Ints:
-    """A number from 0 for each window's file, shared by files that open with the same recording."""
+    """A number from 0 for each window's file. Files that start with the same recording share it."""
     opening: dict[str, int] = {}
     openings = [opening.setdefault(s.file, r) for s, r in zip(samples, recordings, strict=True)]
     return np.unique(openings, return_inverse=True)[1]
-
-
-def _stretches(sample: Ints) -> Ints:
-    """Which stretch of its own sample each window lies in."""
-    _, first, own, count = np.unique(
-        sample, return_index=True, return_inverse=True, return_counts=True
-    )
-    return (np.arange(len(sample)) - first[own]) * STRETCHES // count[own]
 
 
 def _group_folds(groups: Ints, classes: Ints, seed: int) -> Ints:

@@ -1,66 +1,97 @@
 """Plain words on why a held-out figure may not hold, and what to do about it."""
 
-from enose_trainer.evaluation import Evaluation
-from enose_trainer.features.table import FeatureTable
+from collections.abc import Iterator
+
+from enose_trainer.features.clean_air import clean_label
 from enose_trainer.health import health_warnings
-from enose_trainer.training.results import Controls
-from enose_trainer.training.splits import Split
+from enose_trainer.training.findings import Findings
+from enose_trainer.training.judgement import describe_copies, describe_stretches, find_faults
 
 NO_GROUPS = (
-    "The data has fewer than two groups, so the figure is likely to be too good, and the unknown "
-    "test, set without seeing any drift, is likely to be too strict. Record on several days, and "
-    "give each day its own group."
+    "The data has fewer than two groups, so the figure is likely to be too good. The unknown test "
+    "has seen no drift, so it is likely to be too strict. Record on several days, and give each "
+    "day its own group."
 )
-STRETCHES = (
-    "A label has only one recording, so parts of it had to be tested against its other parts. "
-    "That shows only that the recordings differ, not that the odours do. Record each label again."
+NO_CLEAN_AIR = (
+    "No label stands for clean air. The model has no baseline, so it may name an odour when "
+    "there is none. Record clean air in every session, with the label `air`."
 )
-LEAKS = {
-    "clean_air": (
-        "The clean air before each sniff predicts the {target} by itself ({score}). The sensors "
-        "were in a different state for different samples, so the figure may reflect when they were "
-        "recorded rather than what they smell of. Interleave the samples within every session, "
-        "and let the sensors recover fully between sniffs."
-    ),
-    "environment": (
-        "The environment channels alone, their missing values included, predict the {target} "
-        "({score}). Gas sensors respond to temperature and humidity, so the model may be reading "
-        "the room. Record every {target} under the same conditions, interleaved, on several days."
-    ),
-}
-NEAR_CHANCE = 0.1
+USELESS_R2 = 0.1
+NOTABLE_COPIED_SHARE = 0.05
+MOST_OVERCONFIDENCE = 0.1
 
 
-def find_warnings(
-    table: FeatureTable, split: Split, held_out: Evaluation, controls: Controls
-) -> tuple[str, ...]:
-    """Everything that a user should know before trusting `held_out`, gravest first."""
-    dataset, found = table.dataset, []
-    if table.labels and (lost := [repr(k) for k in dataset.labels if k not in table.labels]):
+def find_warnings(findings: Findings) -> tuple[str, ...]:
+    """Everything that a user should know before trusting the figures, the most serious first."""
+    table = findings.table
+    found = []
+    if table.labels and (lost := [repr(k) for k in table.dataset.labels if k not in table.labels]):
         found.append(
             f"The model does not know {', '.join(lost)}: no run with such a label fills a window. "
             "Record longer runs, or set a shorter window_s in a card."
         )
-    for name in controls.alarms:
-        value = getattr(controls, name)
-        if held_out.accuracy is None:
-            found.append(LEAKS[name].format(target="amount", score=f"R² {value:.2f}"))
-        else:
-            score = f"{value:.0%}, where chance is {controls.chance:.0%}"
-            found.append(LEAKS[name].format(target="label", score=score))
-    if split.unit == "stretches of recordings":
-        found.append(STRETCHES)
-    if not split.grouped:
+    if findings.split.unit == "stretches of recordings":
+        found.append(f"{describe_stretches(findings)} Record it again on other days.")
+    found += [f"{fault.reason} {fault.advice}" for fault in find_faults(findings)]
+    if findings.copied_share > NOTABLE_COPIED_SHARE:
+        found.append(" ".join(describe_copies(findings)))
+    if not findings.split.grouped:
         found.append(NO_GROUPS)
-    chance = controls.chance
-    if held_out.accuracy is not None and held_out.accuracy < chance + NEAR_CHANCE * (1 - chance):
-        found.append(
-            f"On held-out {split.unit} the model does little or no better than always giving the "
-            f"commonest label ({chance:.0%})."
+    if _is_overconfident(findings):
+        found.append(describe_confidence(findings))
+    return (
+        *found,
+        *_useless_amounts(findings),
+        *_no_baseline(findings),
+        *health_warnings(table.dataset),
+    )
+
+
+def describe_confidence(findings: Findings) -> str:
+    """Whether the confidence held on other groups. It is empty for a nose without classes."""
+    confidence = findings.held_out.confidence
+    if confidence is None:
+        return ""
+    if not findings.split.grouped:
+        return (
+            "The confidence is untested on other days, because the data has fewer than two "
+            "groups. It is likely to be far too high there."
         )
-    if held_out.amount_scores is not None and held_out.amount_scores.r2 < NEAR_CHANCE:
-        found.append(
-            f"On held-out {split.unit} the amount estimates are little or no better than always "
-            f"giving the mean amount (R² {held_out.amount_scores.r2:.2f})."
+    figures = (
+        f"On held-out groups the mean confidence was {confidence.claimed:.0%}, and "
+        f"{confidence.right:.0%} of the labels were right."
+    )
+    if _is_overconfident(findings):
+        return f"The confidence is too high. {figures} More groups make it more reliable."
+    return figures
+
+
+def _is_overconfident(findings: Findings) -> bool:
+    confidence = findings.held_out.confidence
+    if confidence is None or not findings.split.grouped:
+        return False
+    return confidence.claimed - confidence.right > MOST_OVERCONFIDENCE
+
+
+def _useless_amounts(findings: Findings) -> Iterator[str]:
+    by_amount = findings.held_out.r2_by_amount
+    is_only_answer = len(by_amount) == 1 and not findings.table.labels  # That is a fault already.
+    for name, r2 in by_amount.items():
+        if r2 < USELESS_R2 and not is_only_answer:
+            estimates = "amount estimates" if len(by_amount) == 1 else f"estimates of {name}"
+            yield (
+                f"On held-out {findings.split.unit} the {estimates} are little or no better than "
+                f"always giving the mean amount (R² {r2:.2f})."
+            )
+
+
+def _no_baseline(findings: Findings) -> Iterator[str]:
+    table = findings.table
+    if findings.baseline_s is not None:
+        yield (
+            "These clips look like sniffs: they start alike, and then all move in the same way. If "
+            f"they start in clean air, put `baseline_s = {findings.baseline_s:.3g}` in a card. The "
+            "model then uses the change from clean air, which drifts much less than the level."
         )
-    return (*found, *health_warnings(dataset))
+    if table.labels and table.dataset.shape != "sniffs" and not clean_label(table.labels):
+        yield NO_CLEAN_AIR

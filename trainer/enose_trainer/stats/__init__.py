@@ -1,0 +1,1 @@
+"""Statistics for samples that are not independent: their order, near copies and uncertainty."""

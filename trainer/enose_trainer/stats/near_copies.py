@@ -1,0 +1,137 @@
+"""Finding samples that are almost the same measurement.
+
+Gas sensors change slowly, so consecutive rows of a log are near copies of each other. If one is
+used for training and its neighbour for testing, the test measures nothing.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.metrics import pairwise_distances_chunked
+
+from enose_trainer.common.arrays import Floats, Ints
+from enose_trainer.data.dataset import Dataset
+from enose_trainer.stats.order import Order, find_order, find_runs, means_by, numbered
+
+# Neighbours are near copies if their squared difference is less than this share of that between
+# any two samples with the same answer, and if that is too far below 1 to be luck.
+NEAR_RATIO = 0.6
+NEAR_ERRORS = 2.5
+# The quantile of the features that decides, because some channels may hold nothing but noise.
+FEATURE_QUANTILE = 0.25
+# A sample copies one in another group if that is this much nearer than samples usually are.
+COPY_DISTANCE = 0.05
+MOST_SEARCHED = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Runs:
+    """How some windows follow each other. Each array has one entry for each window.
+
+    Attributes:
+        order: The order in which they were recorded.
+        answer: A number for the label. Where amounts are held for several samples in a row, it
+            tells the amounts apart too.
+        group: A number for the group.
+        file: A number for the log or table that the window comes from. Whole files all share one.
+        recording: A number for the recording or table row.
+        run: A number for the consecutive windows that have the same answer, group and file.
+        near_copies: Whether the consecutive recordings of a run are near copies of each other.
+    """
+
+    order: Order
+    answer: Ints
+    group: Ints
+    file: Ints
+    recording: Ints
+    run: Ints
+    near_copies: bool
+
+    @property
+    def independent(self) -> Ints:
+        """A number for each part that counts as one measurement: a recording, or a whole run."""
+        return self.run if self.near_copies else self.recording
+
+
+def measure_runs(dataset: Dataset, sample: Ints, features: Floats) -> Runs:
+    """Find the runs among windows, and test whether their neighbours are near copies.
+
+    Args:
+        dataset: The samples that the windows were cut from.
+        sample: The index of each window's sample. It never falls.
+        features: The features of the windows, as [windows, features].
+    """
+    samples = [dataset.samples[index] for index in sample]
+    label = numbered(np.array([s.label or "" for s in samples]))
+    group = numbered(np.array([s.group or "" for s in samples]))
+    amounts = np.nan_to_num(dataset.amount_values[sample], nan=np.inf)
+    answer = numbered(np.column_stack([label, amounts]))
+    order = find_order(dataset, sample, answer)
+    recording = numbered(dataset.recordings[sample])
+    first = first_windows(order, recording)
+    same_label, same_answer = (np.diff(key[first]) == 0 for key in (label, answer))
+    if 2 * same_answer.sum() < same_label.sum():  # The amounts change all the time.
+        answer = label
+    file = numbered(np.array([s.file if s.line is not None else "" for s in samples]))
+    run = find_runs(order, answer, group, file)
+    points = means_by(recording, features)[recording[first]]
+    kind = numbered(np.column_stack([answer, group])[first])
+    ratio, pairs = neighbour_ratio(points, kind, np.diff(run[first]) == 0)
+    near_copies = ratio < NEAR_RATIO and (1 - ratio) * np.sqrt(pairs) > NEAR_ERRORS
+    return Runs(order, answer, group, file, recording, run, bool(near_copies))
+
+
+def first_windows(order: Order, recording: Ints) -> Ints:
+    """The first window of each recording, from the first recording to the last."""
+    return order.sequence[np.sort(np.unique(recording[order.sequence], return_index=True)[1])]
+
+
+def neighbour_ratio(points: Floats, kind: Ints, adjacent: np.ndarray) -> tuple[float, int]:
+    """How much neighbours differ, as a share of how much any two points of one kind differ.
+
+    This is von Neumann's ratio, halved so that independent points give 1.
+
+    Args:
+        points: Features as [points, features], in the order of recording.
+        kind: A number from 0 for each point. The mean of each kind is taken out.
+        adjacent: Whether each point and the next one count as neighbours.
+
+    Returns:
+        The ratio, and the number of pairs of neighbours behind it.
+    """
+    residuals = points - means_by(kind, points)[kind]
+    variance = (residuals**2).sum(axis=0) / max(1, len(points) - kind.max() - 1)
+    varies = variance > 1e-20
+    if not adjacent.any() or not varies.any():
+        return 1.0, 0
+    steps = (np.diff(residuals, axis=0)[adjacent] ** 2).mean(axis=0)
+    ratios = steps[varies] / (2 * variance[varies])
+    return float(np.quantile(ratios, FEATURE_QUANTILE)), int(adjacent.sum())
+
+
+def copies_across_groups(runs: Runs, levels: Floats) -> tuple[float, tuple[int, int]]:
+    """The share of recordings that have a near copy in another group, and two such windows.
+
+    Two recordings are near copies if they are far closer to each other than recordings usually
+    are to their nearest neighbour. In a log, they are also near copies if they are as close as
+    consecutive rows. That happens when the rows of one log were dealt out among the groups.
+    """
+    first = first_windows(runs.order, runs.recording)
+    points = means_by(runs.recording, levels.reshape(len(levels), -1))[runs.recording[first]]
+    points = (points - points.mean(axis=0)) / np.maximum(points.std(axis=0), 1e-12)
+    group = runs.group[first]
+    searched = np.unique(np.linspace(0, len(first) - 1, MOST_SEARCHED).astype(int))
+    distances = np.vstack(list(pairwise_distances_chunked(points[searched], points)))
+    distances[np.arange(len(searched)), searched] = np.inf
+    same_group = group[searched, None] == group
+    inside = np.where(same_group, distances, np.inf).min(axis=1)
+    distances[same_group] = np.inf
+    outside = distances.min(axis=1)
+    if not np.isfinite(inside).any():
+        return 0.0, (0, 0)
+    limit = COPY_DISTANCE * np.median(inside[np.isfinite(inside)])
+    share = np.mean(outside < limit - 1e-6)
+    if runs.near_copies and points.shape[1] > 2:  # With fewer features, paths cross by chance.
+        share = max(share, np.mean(outside < inside))
+    nearest = outside.argmin()
+    return float(share), (int(first[searched[nearest]]), int(first[distances[nearest].argmin()]))

@@ -1,0 +1,123 @@
+"""Measuring the unknown test, by leaving each label out of training in turn."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from enose_trainer.common.arrays import Floats, Ints
+from enose_trainer.features.frontend import FrontEnd
+from enose_trainer.features.table import FeatureTable
+from enose_trainer.fitting.assembly import Assembly
+from enose_trainer.fitting.compensation import fit_compensation
+from enose_trainer.fitting.method import thin
+from enose_trainer.fitting.projection import class_statistics
+from enose_trainer.fitting.tuning import HeldOutFold, tune
+from enose_trainer.nose.layers import Network
+from enose_trainer.training.results import UnknownTest
+from enose_trainer.training.splits import Split, inner_split
+
+FEWEST_LABELS = 3
+MOST_ROUNDS = 10  # With more labels than this, several are left out at a time.
+MOST_ROWS = 1500  # The most rows that one fit uses.
+
+
+def measure_unknowns(
+    table: FeatureTable, split: Split, seed: int, *, compensate: bool = False
+) -> UnknownTest | None:
+    """How well a nose keeps the odours that it knows, and rejects one that it does not.
+
+    In each fold, the unknown test is fitted without one label, and its threshold is set on inner
+    folds as `train` sets it. It then judges the held-out rows of all labels. No classifier is
+    fitted, because the unknown test is the same for every kind of model.
+
+    Args:
+        table: The windows, with the channels that the nose reads.
+        split: The folds.
+        seed: The seed of the inner splits and of the prototypes.
+        compensate: Whether the nose corrects for its environment channels.
+
+    Returns:
+        The shares of the held-out windows, or None if there are fewer than three labels.
+    """
+    count = len(table.labels)
+    if count < FEWEST_LABELS:
+        return None
+    folds = [(inner_split(table, split, train, seed), test) for train, test in split.pairs]
+    judged, rejected = np.zeros((2, count))
+    known = kept = 0
+    for left_out in np.array_split(np.arange(count), min(count, MOST_ROUNDS)):
+        tests = _UnknownTests(table, left_out, seed, compensate)
+        for inner, test in folds:
+            trained = np.setdiff1d(table.classes[inner.rows], left_out)
+            if not len(trained):
+                continue
+            unknown = tests.distances(inner.rows, test).min(axis=1) > tests.threshold(inner)
+            classes = table.classes[test]
+            is_new, is_trained = np.isin(classes, left_out), np.isin(classes, trained)
+            judged += np.bincount(classes[is_new], minlength=count)
+            rejected += np.bincount(classes[is_new & unknown], minlength=count)
+            known += int(is_trained.sum())
+            kept += int((is_trained & ~unknown).sum())
+    if not known or not judged.any():
+        return None
+    by_label = {table.labels[k]: float(rejected[k] / judged[k]) for k in np.flatnonzero(judged)}
+    return UnknownTest(kept / known, float(np.mean(list(by_label.values()))), by_label)
+
+
+def describe_unknowns(test: UnknownTest | None, labels: int) -> str:
+    """The result in words, for a nose with that many `labels`."""
+    if test is None:
+        why = "needs three or more labels" if labels < FEWEST_LABELS else "needs more groups"
+        return (
+            f"The verdict `unknown` is untested, because leaving a label out {why}. "
+            "Try some other odours before you rely on it."
+        )
+    figures = (
+        f"When each label was left out of training, {test.rejected:.0%} of its samples were called "
+        f"unknown, and {test.kept:.0%} of the other samples were kept."
+    )
+    if not test.weak:
+        return figures
+    missed = f" Hardly ever rejected: {', '.join(test.missed)}." if test.missed else ""
+    return f"The test for unknown odours is weak. {figures}{missed}"
+
+
+@dataclass
+class _UnknownTests:
+    """Unknown tests without the `left_out` classes. Each set of rows is fitted only once."""
+
+    table: FeatureTable
+    left_out: Ints
+    seed: int
+    compensate: bool
+    _fits: dict[bytes, tuple[FrontEnd, Network]] = field(default_factory=dict)
+
+    def distances(self, train: Ints, test: Ints) -> Floats:
+        """The distances [test rows, trained classes] after fitting on the rows `train`."""
+        key = train.tobytes()
+        if key not in self._fits:
+            self._fits[key] = self._fit(train[~np.isin(self.table.classes[train], self.left_out)])
+        frontend, network = self._fits[key]
+        return network.run(frontend.features(self.table.levels[test]))["distances"]
+
+    def threshold(self, inner: Split) -> float:
+        folds, classes = [], self.table.classes
+        for train, test in inner.pairs:
+            trained = np.setdiff1d(classes[train], self.left_out)
+            rows = test[np.isin(classes[test], trained)]
+            if len(rows):
+                truth = trained.searchsorted(classes[rows])
+                folds.append(HeldOutFold(truth, self.distances(train, rows), None))
+        return tune(folds).threshold
+
+    def _fit(self, rows: Ints) -> tuple[FrontEnd, Network]:
+        rows = rows[thin(self.table.classes[rows], MOST_ROWS, self.seed)]
+        frontend = self.table.scaled_frontend(rows)
+        classes = np.unique(self.table.classes[rows], return_inverse=True)[1]
+        features = frontend.features(self.table.levels[rows])
+        assembly = Assembly()
+        if self.compensate:
+            assembly.compensation = fit_compensation(frontend, features, classes)
+            features = features @ assembly.compensation
+        assembly.add_unknown_test(class_statistics(features, classes), features, classes, self.seed)
+        return frontend, assembly.network()
