@@ -9,7 +9,8 @@ from enose_trainer.data.names import unit_of
 from enose_trainer.errors import EnoseError
 from enose_trainer.evaluation import predict
 from enose_trainer.features.frontend import Timing
-from enose_trainer.features.windows import cut_windows, plan_timing
+from enose_trainer.features.planning import plan_timing
+from enose_trainer.features.windows import cut_windows
 from enose_trainer.recipe import Recipe
 from enose_trainer.training import fit, prepare, train
 from tests.noses import sniff_nose, sniffs

@@ -19,17 +19,19 @@ _CLEAN_WORDS = frozenset(
 _QUALIFIERS = frozenset({"fresh", "normal", "plain", "pure", "room", "zero", "indoor", "lab"})
 
 
-def clean_label(labels: Sequence[str]) -> str | None:
-    """The first of `labels` that names clean air, or None.
+def is_clean_air(label: str) -> bool:
+    """Whether `label` is one of the usual names of clean air.
 
-    >>> clean_label(["air freshener", "Fresh_Air", "fresh"])
-    'Fresh_Air'
+    >>> [is_clean_air(label) for label in ("Fresh_Air", "air freshener", "fresh")]
+    [True, False, False]
     """
-    for label in labels:
-        words = set(re.findall(r"[^\W_]+", label.casefold())) - _QUALIFIERS
-        if words and words <= _CLEAN_WORDS:
-            return label
-    return None
+    words = set(re.findall(r"[^\W_]+", label.casefold())) - _QUALIFIERS
+    return bool(words) and words <= _CLEAN_WORDS
+
+
+def clean_label(labels: Sequence[str]) -> str | None:
+    """The first of `labels` that names clean air, or None."""
+    return next(filter(is_clean_air, labels), None)
 
 
 def baseline_range(frontend: FrontEnd, levels: Floats) -> Floats | None:

@@ -1,11 +1,13 @@
-"""Finding where an odour arrives, by the rule that the board uses (`enose.onset`).
+"""Finding where an odour arrives, by the same rule as the board (`enose.onset`).
 
-A channel's **band** is the range of its readings over `BASELINE_S`, ending `GAP_S` ago. The onset
-is `LEAD_S` before some channel first stays, for `HOLD_S`, further outside its band than the band
-is wide, plus `1 / LEVEL_SHARE` of the level that it left.
+A channel's **band** is the range of its readings over `BASELINE_S`, ending `GAP_S` ago. A channel
+has responded when it stays outside its band for `HOLD_S`. It must be further outside than the width
+of the band plus a share of its level, by default `1 / LEVEL_SHARE`. The onset is `LEAD_S` before
+the first channel responds.
 
-Noise and steady drift widen the band, a spike does not stay, and an ADC's last bit is less than
-the share. The rule only compares readings with each other, so it holds in any unit.
+Noise and steady drift make the band wider, so they are no onset. A spike does not stay long enough,
+and the last bit of an ADC is less than the share. The rule only compares readings with each other,
+so it works in any unit.
 """
 
 import math
@@ -17,12 +19,16 @@ from scipy.ndimage import maximum_filter1d, minimum_filter1d
 from enose_trainer.common.arrays import Bools, Floats
 
 BASELINE_S = 5.0
-"""Seconds of clean air that an `"auto"` baseline uses, and that make up a band."""
+"""The seconds of clean air in a band, and in a baseline that is `"auto"`."""
 GAP_S = 3.0
 HOLD_S = 1.0
 LEAD_S = 0.5
 EARLIEST_S = 2.0
 LEVEL_SHARE = 33
+
+RECOVERED_SHARE = 0.5  # The next sniff is looked for once this share of a response has gone.
+WEAKEST_SHARE = 0.05  # The next response must have at least this share of the size of the last.
+_FIRST_SEARCH = 1024  # Readings. A long log is searched only as far as is needed.
 
 
 @dataclass(frozen=True)
@@ -37,7 +43,7 @@ class OnsetSpans:
 
 
 def onset_spans(rate_hz: float) -> OnsetSpans:
-    """Slow rigs get longer times, since a few readings say little about the noise."""
+    """The rule's times at a rate. Slow rigs get longer ones, to see enough of the noise."""
     return OnsetSpans(
         past=max(math.ceil(BASELINE_S * rate_hz), 10),
         gap=math.ceil(GAP_S * rate_hz),
@@ -47,27 +53,72 @@ def onset_spans(rate_hz: float) -> OnsetSpans:
     )
 
 
-def find_onset(readings: Floats, rate_hz: float) -> int | None:
-    """The index of the onset in `readings` [time, gas channels], or None without one.
+def find_onset(readings: Floats, rate_hz: float, share: int = LEVEL_SHARE) -> int | None:
+    """The index of the first onset, or None if there is none.
+
+    Args:
+        readings: The channels to watch, [time, channels].
+        rate_hz: Readings per second.
+        share: A channel must change by at least `1 / share` of its level.
 
     >>> find_onset(np.array([[100.0]] * 20 + [[60.0]] * 20), rate_hz=2)
     19
     """
     spans = onset_spans(rate_hz)
-    if len(readings) < spans.earliest + spans.hold:
+    searched, length = spans.earliest + spans.hold - 1, _FIRST_SEARCH + spans.earliest + spans.hold
+    while searched < len(readings):
+        part = readings[:length]
+        outside = _above(part, spans, share) | _above(-part, spans, share)
+        if outside.any():
+            return spans.earliest + int(outside.argmax()) - spans.lead
+        searched, length = length, 4 * length
+    return None
+
+
+def find_next_onset(
+    readings: Floats, onset: int, length: int, rate_hz: float, share: int
+) -> tuple[int, int] | None:
+    """Find the sniff that follows the one at index `onset`, which takes `length` readings.
+
+    Taking an odour away changes the readings as suddenly as bringing it does. So the search starts
+    only when the sensors have half recovered, and the new response must go the same way as the last.
+
+    Returns:
+        The index at which the search started and that of the onset, or None.
+    """
+    spans, start = onset_spans(rate_hz), onset + length
+    if start + spans.earliest + spans.hold > len(readings):
         return None
-    outside = _above(readings, spans) | _above(-readings, spans)
-    return spans.earliest + int(outside.argmax()) - spans.lead if outside.any() else None
+    scale = np.abs(readings[max(0, onset - spans.past) : start]).max(axis=0) + 1e-300
+
+    def before_and_change(index: int) -> tuple[Floats, Floats]:
+        before = np.median(readings[max(0, index - spans.past) : index + 1], axis=0)
+        return before, (readings[index : index + length].mean(axis=0) - before) / scale
+
+    clean, response = before_and_change(onset)
+    if np.abs(response).max() < 1 / share:  # After clean air, there is nothing to recover from.
+        response = np.zeros_like(response)
+    size, direction = response @ response, response / scale
+    while True:
+        recovered = readings[start:] @ direction - clean @ direction <= RECOVERED_SHARE * size
+        if not recovered.any():
+            return None
+        start += int(recovered.argmax())
+        if (found := find_onset(readings[start:], rate_hz, share)) is None:
+            return None
+        if before_and_change(start + found)[1] @ response >= WEAKEST_SHARE * size:
+            return start, start + found
+        start += found + spans.lead
 
 
-def _above(readings: Floats, spans: OnsetSpans) -> Bools:
-    """Whether a channel stays far above its band, from each reading from `spans.earliest` on."""
+def _above(readings: Floats, spans: OnsetSpans, share: int) -> Bools:
+    """For each reading from `spans.earliest` on, whether a channel stays far above its band."""
     first = np.arange(spans.earliest, len(readings) - spans.hold + 1)
     band_end = np.maximum(first - spans.gap, spans.earliest) - 1
     high = maximum_filter1d(readings, **_trailing(spans.past))[band_end]
     low = minimum_filter1d(readings, **_trailing(spans.past))[band_end]
     least = minimum_filter1d(readings, **_trailing(spans.hold))[first + spans.hold - 1]
-    result: Bools = (least - high - (high - low) > np.abs(high) / LEVEL_SHARE).any(axis=1)
+    result: Bools = (least - high - (high - low) > np.abs(high) / share).any(axis=1)
     return result
 
 

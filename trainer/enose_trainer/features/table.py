@@ -1,44 +1,52 @@
-"""A data set measured once, so that models can be fitted on any part of it."""
+"""A data set that is measured once, so that models can be fitted on any part of it."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.common.limits import MAX_CLASSES
-from enose_trainer.data.dataset import Channel, Dataset
+from enose_trainer.data.dataset import Amount, Channel, Dataset
 from enose_trainer.errors import EnoseError
-from enose_trainer.features import clean_air
-from enose_trainer.features.frontend import FrontEnd
-from enose_trainer.features.windows import cut_windows, plan_timing
+from enose_trainer.features import clean_air, measuring
+from enose_trainer.features.frontend import FrontEnd, Timing
+from enose_trainer.features.measuring import fit_transform
+from enose_trainer.features.planning import plan_timing, shortened
+from enose_trainer.features.windows import Cuts, find_cuts, realign
 
 log = logging.getLogger("enose")
 
-# The log's knee is a share of the median magnitude, so that nothing depends on the unit. It keeps
-# noise near zero from being blown up; a sniff's is low, so that its features are true ratios.
-KNEE_SHARE = {"table": 0.1, "clips": 0.1, "sniffs": 0.01}
-LEAST_SPREAD = 1e-3  # A channel that hardly moves is not blown up to rival the others.
-RANGE_KNEE_SHARE = 0.02
-LEAST_RANGE_KNEE = 1e-4
+LEAST_SPREAD = 1e-3  # A channel that hardly moves is not magnified to the size of the others.
 FORMAT_2 = False
 
 
 @dataclass(frozen=True, eq=False)
 class FeatureTable:
-    """One entry per window: its `levels`, class, amount (NaN if absent), sample and verdict.
+    """The measurements of a data set, with one row for each window.
 
-    `frontend` transforms but does not yet scale. Without labels every class is 0.
+    Attributes:
+        dataset: The data that was measured.
+        frontend: A front end that transforms the readings, but does not scale the features yet.
+        cuts: Where each window lies in the data.
+        levels: [windows, rows, channels], as `FrontEnd.levels` gives them.
+        labels: The labels that have a window. It is empty if there are fewer than two.
+        classes: The index of each window's label, or 0 without labels.
+        groups: A number for each window's group.
+        estimated: The name and unit of each amount that varies, and so can be learned.
+        amount_values: [windows, amounts] with NaN where one is unknown, or None without amounts.
     """
 
     dataset: Dataset
     frontend: FrontEnd
+    cuts: Cuts
     levels: Floats
-    classes: Ints
-    amount_values: Floats | None
-    sample: Ints
-    verdict: Ints
     labels: tuple[str, ...]
+    classes: Ints
+    groups: Ints
+    estimated: tuple[Amount, ...]
+    amount_values: Floats | None
 
     @property
     def amounts(self) -> Floats | None:
@@ -49,69 +57,128 @@ class FeatureTable:
     def rows(self) -> Ints:
         return np.arange(len(self.levels))
 
+    @property
+    def sample(self) -> Ints:
+        """The index of each window's sample in the data set."""
+        return self.cuts.sample
+
+    @property
+    def verdict(self) -> Ints:
+        """The index of the verdict that each window counts towards."""
+        return self.cuts.verdict
+
+    @property
+    def start_s(self) -> Floats:
+        """Where each window starts in its sample."""
+        return self.cuts.start_s
+
     def scaled_frontend(self, rows: Ints) -> FrontEnd:
-        """The front end with its scaling and baseline range learned from `rows` alone."""
-        responses = self.frontend.responses(self.levels[rows])
+        """The front end with its scaling and its normal levels learned from `rows` alone."""
+        frontend, levels = self.frontend, self.levels[rows]
+        responses = frontend.responses(levels)
         clean = clean_air.clean_label(self.labels)
-        own = rows[self.classes[rows] == (self.labels.index(clean) if clean and FORMAT_2 else -1)]
+        is_clean = self.classes[rows] == (self.labels.index(clean) if clean and FORMAT_2 else -1)
         return replace(
-            self.frontend,
-            clean_air=clean_air.clean_air_levels(self.frontend, self.levels[own]),
+            frontend,
             mean=responses.mean(axis=0),
             spread=np.maximum(responses.std(axis=0), LEAST_SPREAD),
-            baseline_range=baseline_range(self.frontend, self.levels[rows]),
+            baseline_range=baseline_range(frontend, levels),
+            clean_air=clean_air.clean_air_levels(frontend, levels[is_clean]),
         )
 
-    def narrow(self, channels: tuple[Channel, ...]) -> "FeatureTable":
-        """The same feature table with only `channels`."""
-        whole = self.frontend
-        kept = [whole.channels.index(channel) for channel in channels]
-        frontend = replace(whole, channels=channels, knee=whole.knee[kept], peak=whole.peak[kept])
-        if whole.range_knee is not None:
-            frontend = replace(frontend, range_knee=whole.range_knee[kept])
-        return replace(self, frontend=frontend, levels=self.levels[:, :, kept])
+    def narrow(self, channels: Sequence[Channel]) -> "FeatureTable":
+        """The same rows with only `channels`, which are then the only ones that mark an onset."""
+        whole, names = self.frontend, [channel.name for channel in self.frontend.channels]
+        kept = [names.index(channel.name) for channel in channels]
+        if kept == list(range(len(names))):
+            return self
+        channels = tuple(whole.channels[index] for index in kept)
+        if whole.relative[kept].sum() < whole.relative.sum():
+            timing, cuts = realign(self.dataset, channels, whole.timing, self.cuts)
+            return replace(self, cuts=cuts)._measured(channels, timing)
+        frontend = replace(
+            whole,
+            channels=channels,
+            knee=whole.knee[kept],
+            peak=whole.peak[kept],
+            range_knee=None if whole.range_knee is None else whole.range_knee[kept],
+        )
+        return replace(self, frontend=frontend, levels=self.levels.take(kept, axis=2))
+
+    def with_channels(self, channels: Sequence[Channel], *, gaps: bool = False) -> "FeatureTable":
+        """The same windows, measured in other channels of the data. `gaps` allows missing values."""
+        return self._measured(tuple(channels), self.frontend.timing, gaps)
+
+    def linear(self) -> "FeatureTable":
+        """The same windows, without the logarithm."""
+        return self.with_channels([replace(c, transform="none") for c in self.frontend.channels])
+
+    def shortened(self, sniff_s: float) -> "FeatureTable":
+        """The same windows, with only the first `sniff_s` seconds after their baseline."""
+        timing = shortened(self.dataset, self.frontend.timing, sniff_s)
+        if timing == self.frontend.timing:
+            return self
+        return self._measured(self.frontend.channels, timing)
+
+    def without_readings(self) -> "FeatureTable":
+        """A table that is small enough to send to another process. It cannot be measured again."""
+        return replace(self, dataset=replace(self.dataset, samples=()))
+
+    def _measured(
+        self, channels: tuple[Channel, ...], timing: Timing, gaps: bool = False
+    ) -> "FeatureTable":
+        frontend, levels = fit_transform(self.dataset, channels, timing, self.cuts, gaps=gaps)
+        return replace(self, frontend=frontend, levels=levels)
 
 
 def measure_features(
-    dataset: Dataset, channels: tuple[Channel, ...], *, gaps: bool = False
+    dataset: Dataset,
+    channels: tuple[Channel, ...],
+    *,
+    sniff_s: float | None = None,
+    gaps: bool = False,
 ) -> FeatureTable:
-    """Cut `dataset` into windows and measure `channels`, which may have `gaps` if allowed."""
-    timing = plan_timing(dataset, channels)
-    windows = cut_windows(dataset, channels, timing, gaps=gaps)
-    share = KNEE_SHARE[timing.shape]
-    scales = [_knee_and_peak(windows.readings[:, :, i], c, share) for i, c in enumerate(channels)]
-    knee, peak = np.array(scales).T
-    frontend = FrontEnd(channels, timing, knee, peak, mean=np.zeros(1), spread=np.ones(1))
-    if FORMAT_2 and timing.readings > 1:
-        frontend = replace(frontend, range_knee=np.ones(len(channels)))
-        ranges = np.nan_to_num(np.median(frontend.levels(windows.readings)[:, -1], axis=0))
-        knees = np.maximum(RANGE_KNEE_SHARE * ranges, LEAST_RANGE_KNEE)
-        frontend = replace(frontend, range_knee=knees)
-    samples = [dataset.samples[index] for index in windows.sample]
+    """Choose a window for `dataset`, cut the data into windows, and measure them.
+
+    Args:
+        dataset: The data to measure.
+        channels: The channels to measure.
+        sniff_s: Read only this many seconds after each baseline.
+        gaps: Allow missing values.
+    """
+    measuring.FORMAT_2 = FORMAT_2
+    timing = plan_timing(dataset, channels, sniff_s)
+    if sniff_s is not None:
+        timing = shortened(dataset, timing, sniff_s)
+    cuts = find_cuts(dataset, channels, timing)
+    samples = [dataset.samples[index] for index in cuts.sample]
     labels = tuple(sorted({sample.label for sample in samples if sample.label is not None}))
-    amounts = dataset.amount_values[windows.sample]
     number = {label: index for index, label in enumerate(labels)}
+    values = dataset.amount_values[cuts.sample]
+    varies = [len(np.unique(column[~np.isnan(column)])) > 1 for column in values.T]
+    frontend, levels = fit_transform(dataset, channels, timing, cuts, gaps=gaps)
     return FeatureTable(
         dataset,
         frontend,
-        frontend.levels(windows.readings),
-        classes=np.array([number.get(sample.label or "", 0) for sample in samples]),
-        amount_values=amounts if len(np.unique(amounts[~np.isnan(amounts)])) > 1 else None,
-        sample=windows.sample,
-        verdict=windows.verdict,
+        cuts,
+        levels,
         labels=labels if len(labels) > 1 else (),
+        classes=np.array([number.get(sample.label or "", 0) for sample in samples]),
+        groups=np.unique([sample.group or "" for sample in samples], return_inverse=True)[1],
+        estimated=tuple(a for a, used in zip(dataset.amounts, varies, strict=True) if used),
+        amount_values=values[:, varies] if any(varies) else None,
     )
 
 
 def require_targets(table: FeatureTable) -> None:
-    """Refuse data that has nothing to learn, or too much."""
+    """Refuse data that has nothing to learn, or more labels than a model can hold."""
     dataset = table.dataset
     if not table.labels and len(dataset.labels) > 1:
         raise EnoseError(
             f"{dataset.source}: fewer than two labels have a run that fills a window; "
             "set a shorter window_s in a card"
         )
-    if not table.labels and table.amounts is None:
+    if not table.labels and not table.estimated:
         found = ", ".join(dataset.labels)
         raise EnoseError(
             f"{dataset.source}: training needs at least two classes or two amounts, and found "
@@ -122,12 +189,19 @@ def require_targets(table: FeatureTable) -> None:
             f"{dataset.source}: has {len(table.labels):,} labels, and the limit is {MAX_CLASSES}; "
             "`enose inspect` shows where they come from"
         )
+    if table.estimated and (same := [a.name for a in dataset.amounts if a not in table.estimated]):
+        log.warning(
+            "%s: the model does not estimate %s, because the data has only one value of it",
+            dataset.source,
+            ", ".join(same),
+        )
 
 
 def with_answers(dataset: Dataset, classes: bool) -> Dataset:
     """`dataset` with a label for each sample or, without `classes`, an amount.
 
-    The runs of a log that have none are pauses, and are left out. Any other gap is refused.
+    A run of a log that has none is a pause, and is left out. Any other sample without one is an
+    error.
     """
     answer = "label" if classes else "amount"
     kept = tuple(sample for sample in dataset.samples if getattr(sample, answer) is not None)
@@ -141,17 +215,7 @@ def with_answers(dataset: Dataset, classes: bool) -> Dataset:
 
 
 def baseline_range(frontend: FrontEnd, levels: Floats) -> Floats | None:
-    """The span of the baselines among `levels`, with a margin; None for windows without one."""
+    """TEMPORARY: use `clean_air.baseline_range`."""
     if not frontend.timing.baseline_readings and not FORMAT_2:
         return None
     return clean_air.baseline_range(frontend, levels)
-
-
-def _knee_and_peak(readings: Floats, channel: Channel, share: float) -> tuple[float, float]:
-    magnitudes = np.abs(readings[np.abs(readings) > 0])
-    if not len(magnitudes):
-        return 1.0, 1.0
-    typical = float(np.median(magnitudes))
-    if channel.transform == "log":
-        return share * typical, float(magnitudes.max())
-    return max(float(np.nanstd(readings)), 1e-3 * typical), float(magnitudes.max())

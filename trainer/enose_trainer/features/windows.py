@@ -1,194 +1,246 @@
-"""Cutting samples into the fixed windows that a front end takes."""
+"""Cutting samples into the windows that a front end takes."""
 
 import logging
-from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from enose_trainer.common.arrays import Floats, Ints
-from enose_trainer.data.channels import choose_channels, match_channels
+from enose_trainer.data.channels import match_channels
 from enose_trainer.data.dataset import Channel, Dataset, Sample
 from enose_trainer.errors import EnoseError
 from enose_trainer.features.frontend import Timing
-from enose_trainer.features.onset import BASELINE_S, find_onset
+from enose_trainer.features.planning import common_length, onset_delay, with_length
+from enose_trainer.features.resampling import Stretch, stretches
+from enose_trainer.features.sniffs import Sniff, SniffFinder
 
 log = logging.getLogger("enose")
 
-MOST_SEGMENTS = 8
-MOST_FEATURES = 1024
-LOG_SEGMENTS = 2  # A log's windows start anywhere, so they hold a level and a trend but no shape.
-LOG_WINDOW_S = 10.0
-CLIPS_PER_LABEL = 5
-SHORTEST_SHARE = 0.8  # A recording this much of a window long is completed with its last reading.
-CLOCK_TOLERANCE = 0.02
+SHORTEST_SHARE = 0.8  # A recording with this much of a window is completed with its last reading.
+BATCH_VALUES = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Windows:
-    """Raw `readings` [windows, time, channels], in input order.
+class Cuts:
+    """Where the windows of a data set lie, with one entry for each window, in input order.
 
-    `sample` is each window's index in the data set, and `verdict` the index of the verdict that
-    it is pooled into: a file with one label has one, a log with several has one for each window.
-    `start_s` is where each window starts in its sample.
+    Attributes:
+        sample: The index of the window's sample in the data set.
+        verdict: The index of the verdict that the window counts towards. Each sniff has its own
+            verdict, and so has each window of a log with several labels. The windows of any other
+            file share one.
+        start_s: Where the window starts in its sample.
+        stretch: Which of the sample's parts between long gaps the window lies in.
+        start: The reading of that part at which the window's baseline, if any, ends.
+        searched_from: The reading at which the search for the onset of a sniff began.
     """
 
-    readings: Floats
     sample: Ints
     verdict: Ints
     start_s: Floats
+    stretch: Ints
+    start: Ints
+    searched_from: Ints
 
     @property
     def first(self) -> Ints:
         """The first window of each verdict."""
         return np.flatnonzero(np.diff(self.verdict, prepend=-1))
 
+    def take(self, windows: Ints) -> "Cuts":
+        """Only the `windows` with these indexes, which must be in rising order."""
+        return Cuts(**{name: values[windows] for name, values in vars(self).items()})
 
-def plan_timing(dataset: Dataset, channels: tuple[Channel, ...]) -> Timing:
-    """Choose the window and its segments from the recordings' lengths in seconds."""
-    rate = dataset.rate_hz
-    if dataset.shape == "table" or rate is None:
-        return Timing("table", None, (0, 1))
-    lengths = np.array([len(_at_rate(sample, rate)) for sample in dataset.samples])
-    baseline, most = 0, MOST_SEGMENTS
-    if dataset.baseline_s is not None:
-        seconds = BASELINE_S if dataset.baseline_s == "auto" else dataset.baseline_s
-        baseline = max(1, round(seconds * rate))
-        gas = _gas_columns(dataset, channels)
-        lengths -= [_onset(s, gas, rate, dataset.baseline_s) or baseline for s in dataset.samples]
-        if np.median(lengths) < 1:
-            raise EnoseError(
-                f"{dataset.source}: the recordings end within the {seconds:g} s of baseline_s"
-            )
-        length = _common_length(lengths)
-        if dataset.window_s is not None:
-            length = max(1, round(dataset.window_s * rate))
-    elif dataset.window_s is not None:
-        length, most = max(1, round(dataset.window_s * rate)), LOG_SEGMENTS
-    elif _are_clips(dataset, lengths):
-        length = _common_length(lengths)
-    else:
-        wanted = min(LOG_WINDOW_S * rate, float(np.median(lengths)) / 4)
-        length, most = min(max(1, round(wanted)), _common_length(lengths)), LOG_SEGMENTS
-    room = MOST_FEATURES // len(dataset.channels)
-    segments = max(1, min(most, room, length, round(length / rate)))
-    edges = baseline + np.linspace(0, length, segments + 1).round().astype(int)
-    auto = dataset.baseline_s == "auto"
-    return Timing(dataset.shape, rate, tuple(edges.tolist()), auto, onset_delay=0 if auto else None)
+
+@dataclass(frozen=True, eq=False)
+class Windows(Cuts):
+    """`Cuts` together with their raw `readings` [windows, time, channels]."""
+
+    readings: Floats
 
 
 def cut_windows(
     dataset: Dataset, channels: tuple[Channel, ...], timing: Timing, *, gaps: bool = False
 ) -> Windows:
-    """The windows of `dataset`, with `channels` in that order, their unit and `timing`'s rate.
+    """All windows of `dataset` in one array. `measure_windows` needs far less memory.
 
-    A missing value is an error unless `gaps` allows it.
+    Args:
+        dataset: The samples to cut.
+        channels: The channels to take, in this order and in these units.
+        timing: The layout and the rate of a window.
+        gaps: Allow missing values. Otherwise they are an error.
     """
+    cuts = find_cuts(dataset, channels, timing)
+    batches = window_batches(dataset, channels, timing, cuts, gaps=gaps)
+    return Windows(**vars(cuts), readings=np.concatenate(list(batches)))
+
+
+def find_cuts(dataset: Dataset, channels: tuple[Channel, ...], timing: Timing) -> Cuts:
+    """Find the windows of `dataset`, and warn of whatever had to be assumed or left out."""
     if (dataset.shape == "table") != (timing.shape == "table"):
         wanted = "a feature table" if timing.shape == "table" else "recordings"
         raise EnoseError(f"{dataset.source}: the model takes {wanted}, and this is {dataset.shape}")
-    columns, factors = match_channels(dataset, channels)
-    blocks: list[Floats] = []
-    places: list[tuple[int, bool, float]] = []
-    notes: dict[str, list[str]] = {}
-    gas = _gas_columns(dataset, channels)
+    match_channels(dataset, channels)
+    if timing.rate_hz is None:
+        rows, zeros = np.arange(len(dataset.samples)), np.zeros(len(dataset.samples), np.int64)
+        return Cuts(rows, rows, zeros.astype(float), zeros, zeros, zeros)
+    cutter = _Cutter(timing, timing.rate_hz, SniffFinder.of(dataset, channels, timing))
+    found = []
     for index, sample in enumerate(dataset.samples):
-        for number, block in enumerate(_blocks(sample, dataset, gas, timing, notes)):
-            blocks.append(block[:, columns])
-            start_s = number * timing.readings / (timing.rate_hz or 1)
-            places.append((index, number == 0 or sample.line is not None, start_s))
-    if not blocks:
-        raise EnoseError(
-            f"{dataset.source}: no run of one label lasts the model's window of "
-            f"{timing.readings / (timing.rate_hz or 1):.4g} s, which window_s sets in training"
-        )
-    for note, sources in notes.items():
+        parts = stretches(dataset, sample, timing.rate_hz)
+        for number, place in enumerate(cutter.places(sample, parts)):
+            opens_verdict = number == 0 or sample.line is not None or timing.shape == "sniffs"
+            within_s = max(place.start - timing.baseline_readings, 0) / timing.rate_hz
+            start_s = parts[place.stretch].start_s + within_s
+            found.append(
+                (index, opens_verdict, start_s, place.stretch, place.start, place.searched_from)
+            )
+    if not found:
+        raise cutter.refusal(dataset)
+    for note, sources in cutter.notes.items():
         more = f" and {len(sources) - 1} more" if len(sources) > 1 else ""
-        log.warning("%s%s: %s", sources[0], more, note)
-    samples, opens_verdict, starts = map(np.array, zip(*places, strict=True))
-    readings = np.stack(blocks)
-    readings *= factors
-    if not gaps and np.isnan(readings).any():
-        window, _, column = np.argwhere(np.isnan(readings))[0]
-        raise EnoseError(
-            f"{dataset.samples[samples[window]].source}: the model needs channel "
-            f"{channels[column].name!r}, which has missing values here"
+        log.warning("%s%s: %s", next(iter(sources)), more, note)
+    samples, opens, *places = map(np.array, zip(*found, strict=True))
+    return Cuts(samples, np.cumsum(opens) - 1, *places)
+
+
+def window_batches(
+    dataset: Dataset, channels: Sequence[Channel], timing: Timing, cuts: Cuts, *, gaps: bool = False
+) -> Iterator[Floats]:
+    """The readings [windows, time, channels] of `cuts`, a few windows at a time.
+
+    A window that reaches beyond its recording is completed with the first or the last reading.
+    """
+    columns, factors = match_channels(dataset, channels)
+    offsets = np.arange(timing.readings) - timing.baseline_readings
+    size = max(1, BATCH_VALUES // (timing.readings * len(columns)))
+    windows = zip(_stretch_of_each(dataset, timing, cuts), cuts.start, strict=True)
+    for first in range(0, len(cuts.sample), size):
+        batch = np.empty((min(size, len(cuts.sample) - first), timing.readings, len(columns)))
+        for window, (part, start) in zip(batch, windows, strict=False):
+            window[:] = part.readings.take(start + offsets, axis=0, mode="clip")[:, columns]
+        if not gaps and np.isnan(batch).any():
+            number, _, column = np.argwhere(np.isnan(batch))[0]
+            raise EnoseError(
+                f"{dataset.samples[cuts.sample[first + number]].source}: the model needs channel "
+                f"{channels[column].name!r}, which has missing values here"
+            )
+        batch *= factors
+        yield batch
+
+
+def realign(
+    dataset: Dataset, channels: tuple[Channel, ...], timing: Timing, cuts: Cuts
+) -> tuple[Timing, Cuts]:
+    """The same sniffs, for a model that has only `channels` with which to notice the onset."""
+    finder = SniffFinder.of(dataset, channels, timing)
+    length = timing.readings - timing.baseline_readings
+    if not timing.find_onset:
+        return replace(timing, onset_delay=onset_delay(dataset, finder, length)), cuts
+    starts, lengths = cuts.start.copy(), np.zeros_like(cuts.start)
+    for index, part in enumerate(_stretch_of_each(dataset, timing, cuts)):
+        first = cuts.searched_from[index]
+        if (onset := finder.onset(part.readings[first : starts[index] + length])) is not None:
+            starts[index] = first + onset
+        lengths[index] = len(part.readings) - starts[index]
+    # Sensors that respond later leave less of each recording for the window.
+    left = common_length(lengths, [dataset.samples[index] for index in cuts.sample])
+    start_s = np.maximum(cuts.start_s + (starts - cuts.start) / finder.rate_hz, 0)
+    return with_length(dataset, timing, min(length, left)), replace(
+        cuts, start=starts, start_s=start_s
+    )
+
+
+def _stretch_of_each(dataset: Dataset, timing: Timing, cuts: Cuts) -> Iterator[Stretch]:
+    """The stretch that each window lies in. Each sample is resampled only once."""
+    latest, parts = -1, []
+    for index, number in zip(cuts.sample, cuts.stretch, strict=True):
+        if index != latest:
+            latest, parts = index, stretches(dataset, dataset.samples[index], timing.rate_hz)
+        yield parts[number]
+
+
+@dataclass
+class _Cutter:
+    """Places the windows of each sample. `notes` lists the samples for each warning."""
+
+    timing: Timing
+    rate_hz: float
+    finder: SniffFinder
+    notes: dict[str, dict[str, None]] = field(default_factory=dict)
+    longest_refused: tuple[int, str] = (0, "")
+
+    @property
+    def length(self) -> int:
+        """The readings that a window needs after its baseline."""
+        return self.timing.readings - self.timing.baseline_readings
+
+    @property
+    def spacing(self) -> int:
+        """The least number of readings between windows. A shortened window reads only the start."""
+        return max(self.length, round((self.timing.recorded_s or 0) * self.rate_hz))
+
+    @property
+    def window_text(self) -> str:
+        return f"{self.timing.readings / self.rate_hz:.4g} s"
+
+    def places(self, sample: Sample, parts: list[Stretch]) -> list[Sniff]:
+        if len(parts) > 1:
+            self._note(sample, "has long gaps between its readings; no window reaches across them")
+        if not self.timing.baseline_readings:
+            return self._clips(sample, parts)
+        first = self.finder.first(parts)
+        if first.assumed:
+            baseline_s = self.timing.baseline_readings / self.rate_hz
+            self._note(sample, f"no onset found; the first {baseline_s:g} s count as the baseline")
+        sniffs = [first, *self.finder.later(parts, first, self.spacing)]
+        if len(sniffs) > 1:
+            self._note(sample, "holds several sniffs, and each of them counts by itself")
+        return [sniff for sniff in sniffs if self._is_long_enough(sample, parts, sniff)]
+
+    def refusal(self, dataset: Dataset) -> EnoseError:
+        """The error for data that has no window at all."""
+        readings, source = self.longest_refused
+        if source:
+            return EnoseError(
+                f"{source}: the recording gives {readings / self.rate_hz:.4g} s, "
+                f"and the model needs {self.window_text}"
+            )
+        return EnoseError(
+            f"{dataset.source}: no run of one label lasts the model's window of "
+            f"{self.window_text}, which window_s sets in training"
         )
-    return Windows(readings, samples, np.cumsum(opens_verdict) - 1, starts)
 
+    def _clips(self, sample: Sample, parts: list[Stretch]) -> list[Sniff]:
+        found = [
+            Sniff(number, start)
+            for number, part in enumerate(parts)
+            for start in range(0, len(part.readings) - self.spacing + 1, self.spacing)
+        ]
+        if found:
+            return found
+        longest = Sniff(int(np.argmax([len(part.readings) for part in parts])), 0)
+        if sample.line is not None and len(parts[longest.stretch].readings) < self.length:
+            self._note(
+                sample, f"left out, because it is shorter than one window of {self.window_text}"
+            )
+            return []
+        return [longest] if self._is_long_enough(sample, parts, longest) else []
 
-def _blocks(
-    sample: Sample, dataset: Dataset, gas: list[int], timing: Timing, notes: dict[str, list[str]]
-) -> list[Floats]:
-    """One sample's windows. What had to be assumed goes in `notes`."""
-    rate = timing.rate_hz
-    if rate is None:
-        return [sample.readings]
+    def _is_long_enough(self, sample: Sample, parts: list[Stretch], place: Sniff) -> bool:
+        found = len(parts[place.stretch].readings) - place.start
+        if found < SHORTEST_SHARE * self.length:
+            readings = max(found + self.timing.baseline_readings, 0)
+            self.longest_refused = max(self.longest_refused, (readings, sample.source))
+            self._note(sample, f"left out a recording that ends long before {self.window_text}")
+            return False
+        if found < self.length:
+            self._note(
+                sample,
+                f"a little shorter than {self.window_text}; the last reading stands for the rest",
+            )
+        return True
 
-    def note(text: str) -> None:
-        notes.setdefault(text, []).append(sample.source)
-
-    readings = _at_rate(sample, rate)
-    if baseline := timing.baseline_readings:
-        stated = dataset.baseline_s or ("auto" if timing.find_onset else baseline / rate)
-        onset = _onset(sample, gas, rate, stated)
-        if onset is None:
-            note(f"no onset found; the first {baseline / rate:g} s count as the baseline")
-            onset = baseline
-        # Where there is too little clean air, the first reading stands for what is missing.
-        places = np.arange(onset - baseline, len(readings))[: timing.readings]
-        readings = readings[np.maximum(places, 0)]
-    missing = timing.readings - len(readings)
-    window_s = f"{timing.readings / rate:.4g} s"
-    if missing > 0 and timing.shape == "clips" and sample.line is not None:
-        note(f"left out, being shorter than one window of {window_s}")
-        return []
-    if missing > (1 - SHORTEST_SHARE) * (timing.readings - baseline):
-        raise EnoseError(
-            f"{sample.source}: the recording gives {len(readings) / rate:.4g} s, "
-            f"and the model needs {window_s}"
-        )
-    if missing > 0:
-        note(f"a little shorter than {window_s}; the last reading stands for the rest")
-        readings = np.pad(readings, ((0, missing), (0, 0)), mode="edge")
-    count = len(readings) // timing.readings
-    return np.split(readings[: count * timing.readings], count)
-
-
-def _at_rate(sample: Sample, rate: float) -> Floats:
-    """The readings as they are if their clock agrees with `rate`, and otherwise interpolated."""
-    time = sample.time_s
-    if time is None:
-        return sample.readings
-    lag = np.abs(time - np.arange(len(time)) / rate).max()
-    if lag <= max(1 / rate, CLOCK_TOLERANCE * time[-1]):
-        return sample.readings
-    # The last reading lasts one step too, so that a recording is as long at any rate.
-    seconds = time[-1] + np.median(np.diff(time))
-    grid = np.arange(max(1, round(seconds * rate))) / rate
-    return np.column_stack([np.interp(grid, time, column) for column in sample.readings.T])
-
-
-def _onset(sample: Sample, gas: list[int], rate: float, baseline_s: float | str) -> int | None:
-    if not isinstance(baseline_s, str):
-        return max(1, round(baseline_s * rate))
-    return find_onset(_at_rate(sample, rate)[:, gas], rate)
-
-
-def _gas_columns(dataset: Dataset, channels: tuple[Channel, ...]) -> list[int]:
-    """Where to look for an onset: in the gas channels that the model reads, if it reads any."""
-    gas = [channel for channel in channels if channel.role == "sensor"]
-    return match_channels(dataset, gas or choose_channels(dataset, None))[0]
-
-
-def _common_length(lengths: Ints) -> int:
-    """The shortest length, not counting recordings that were plainly cut off."""
-    return int(lengths[lengths >= np.median(lengths) / 3].min())
-
-
-def _are_clips(dataset: Dataset, lengths: Ints) -> bool:
-    """Whether these are many files of like length, each best judged whole."""
-    whole_files = all(sample.line is None for sample in dataset.samples)
-    per_label = Counter(sample.label for sample in dataset.samples)
-    alike = np.median(lengths) <= 1.5 * _common_length(lengths)
-    return bool(whole_files and alike and np.median(list(per_label.values())) >= CLIPS_PER_LABEL)
+    def _note(self, sample: Sample, text: str) -> None:
+        self.notes.setdefault(text, {})[sample.source] = None

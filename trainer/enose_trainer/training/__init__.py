@@ -17,7 +17,7 @@ from enose_trainer.features.table import (
     with_answers,
 )
 from enose_trainer.fitting.method import LINEAR, Method
-from enose_trainer.nose.model import Nose
+from enose_trainer.nose.model import MAX_AMOUNTS, Nose
 from enose_trainer.recipe import Recipe
 from enose_trainer.training.assessment import conclude
 from enose_trainer.training.model_choice import Trials
@@ -69,6 +69,10 @@ def fit(dataset: Dataset, recipe: Recipe = Recipe()) -> Nose:
 
 def prepare(dataset: Dataset, recipe: Recipe) -> FeatureTable:
     """Measure the channels that `recipe` may use, and check that there is something to learn."""
+    if len(dataset.amounts) > MAX_AMOUNTS:
+        raise EnoseError(
+            f"{dataset.source}: has {len(dataset.amounts)} amounts, and the limit is {MAX_AMOUNTS}"
+        )
     classes = len(dataset.labels) > 1
     if classes or len({sample.amount for sample in dataset.samples} - {None}) > 1:
         dataset = with_answers(dataset, classes)
@@ -81,7 +85,9 @@ def prepare(dataset: Dataset, recipe: Recipe) -> FeatureTable:
                 "groups on which to tell whether it helps"
             )
         channels |= environment
-    table = measure_features(dataset, tuple(c for c in dataset.channels if c in channels))
+    sniff_s = None if isinstance(recipe.sniff, str) else recipe.sniff
+    in_order = tuple(c for c in dataset.channels if c in channels)
+    table = measure_features(dataset, in_order, sniff_s=sniff_s)
     require_targets(table)
     return table
 
