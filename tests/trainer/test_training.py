@@ -64,7 +64,8 @@ def test_a_label_that_follows_only_the_group_is_not_credited():
     labels = ["ab"[d % 2] for d in day]
     recipe = Recipe("pnn", "none")
     assert train(table(values, labels, map(str, day)), recipe).held_out.accuracy < 0.75
-    leaky = train(table(values, labels), recipe)
+    order = rng.permutation(200)
+    leaky = train(table(values[order], [labels[row] for row in order]), recipe)
     assert leaky.held_out.accuracy > 0.95
     assert any("likely to be too good" in warning for warning in leaky.warnings)
 

@@ -38,7 +38,7 @@ def compare(
     The best of many scores flatters its model; `train` gives the figure to report.
     """
     table = prepare(dataset, recipe)
-    split = outer_split(table, recipe.seed)
+    split = outer_split(table, recipe.seed, recipe.split)
     if models is None:
         models = [n for n, v in VARIANTS.items() if table.labels or KINDS[v.kind].regressor]
         models = models if table.labels else [LINEAR, *models]

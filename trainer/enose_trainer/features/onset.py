@@ -81,7 +81,7 @@ def find_next_onset(
     """Find the sniff that follows the one at index `onset`, which takes `length` readings.
 
     Taking an odour away changes the readings as suddenly as bringing it does. So the search starts
-    only when the sensors have half recovered, and the new response must go the same way as the last.
+    only when the sensors have half recovered, and the new response must resemble the last.
 
     Returns:
         The index at which the search started and that of the onset, or None.

@@ -106,7 +106,7 @@ class FeatureTable:
         return replace(self, frontend=frontend, levels=self.levels.take(kept, axis=2))
 
     def with_channels(self, channels: Sequence[Channel], *, gaps: bool = False) -> "FeatureTable":
-        """The same windows, measured in other channels of the data. `gaps` allows missing values."""
+        """The same windows, in other channels of the data. `gaps` allows missing values."""
         return self._measured(tuple(channels), self.frontend.timing, gaps)
 
     def linear(self) -> "FeatureTable":

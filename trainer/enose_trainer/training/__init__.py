@@ -48,7 +48,7 @@ def train(dataset: Dataset, recipe: Recipe = Recipe()) -> Training:
     ('brandy', 'gin', 'rum', 'whisky')
     """
     table = prepare(dataset, recipe)
-    split = outer_split(table, recipe.seed)
+    split = outer_split(table, recipe.seed, recipe.split)
     trials, methods = Trials(table), methods_for(table, recipe)
     held_out = []
     for rows, test in track(split.pairs, "Training on held-out folds"):
@@ -63,7 +63,9 @@ def train(dataset: Dataset, recipe: Recipe = Recipe()) -> Training:
 def fit(dataset: Dataset, recipe: Recipe = Recipe()) -> Nose:
     """The nose that `train` gives, in less time, without the measurements."""
     table = prepare(dataset, recipe)
-    nose = Trials(table).best_nose(methods_for(table, recipe), outer_split(table, recipe.seed))[0]
+    nose = Trials(table).best_nose(
+        methods_for(table, recipe), outer_split(table, recipe.seed, recipe.split)
+    )[0]
     return replace(nose, fingerprints=np.unique(fingerprints(dataset, nose.frontend.channels)))
 
 
