@@ -43,6 +43,7 @@ def status(nose: "Instrument", _: str) -> None:
         state=nose.loop.state,
         trigger=nose.loop.trigger,
         rate_hz=nose.config["rate_hz"],
+        duty_cycle=nose.config.get("duty_cycle"),
         baseline=nose.loop.window.baseline,
         window=nose.loop.window.readings,
         channels=[[c["name"], c["unit"], c["decimals"]] for c in channels],

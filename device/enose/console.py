@@ -14,7 +14,7 @@ class Console:
         self._length = 0
 
     def read_line(self) -> "bytes | None":
-        """The next whole line, if one has come. One that is too long is dropped."""
+        """The next whole line, if one has arrived. A line that is too long is dropped."""
         for _ in range(LONGEST_LINE):
             byte = sys.stdin.buffer.read(1) if self._waiting() else None
             if not byte:

@@ -5,7 +5,7 @@ It measures time by counting readings, so it needs no clock and no hardware.
 
 from array import array
 
-from enose.onset import GAP_S, Onset, count_readings
+from enose.onset import Onset, count_readings
 from enose.recovery import NEW_ODOUR, SETTLED, WAITING, Recovery
 from enose.ring import Ring
 
@@ -69,8 +69,7 @@ class SniffLoop:
         self.first = 0
         self._listener = listener
 
-        duty_cycle = config.get("duty_cycle") or {"scans": 1, "sleeps": 0}
-        scans, sleeps = duty_cycle["scans"], duty_cycle["sleeps"]
+        scans, sleeps = config.get("duty_cycle") or (1, 0)
         self._warm_up = count_readings(config["warm_up_s"], rate_hz * scans / (scans + sleeps))
         self._scans_per_start = _common_divisor(window.readings, scans)
         self._least_recovery = count_readings(sniff["recovery_s"], rate_hz)
@@ -89,7 +88,6 @@ class SniffLoop:
         self.recovery = Recovery(
             window.gas_channels,
             max(count_readings(SETTLING_S, rate_hz), 5),
-            count_readings(GAP_S, rate_hz),
             window.level_share,
         )
 

@@ -11,14 +11,15 @@ EARLIEST_S = 2
 
 
 def count_readings(seconds: float, rate_hz: float) -> int:
-    """Readings that cover `seconds`. The margin keeps 32-bit floats from adding one."""
+    """The readings that cover `seconds`. The factor keeps a float's rounding from adding one."""
     return ceil(seconds * rate_hz * 0.999999)
 
 
 class Onset:
-    """Watches one channel.
+    """Watches one channel for a change of more than `1 / level_share` of its level.
 
-    An onset is known after `late` readings, its own included. It is judged on `span` readings.
+    An onset is confirmed when `late` readings have come, counting from the onset itself. The
+    rule looks at the latest `span` readings.
     """
 
     def __init__(self, rate_hz: float, level_share: int) -> None:
@@ -55,7 +56,7 @@ class Onset:
         if self._seen < self._earliest + len(held):
             return False
         share = self._level_share
-        if abs(value - band[0]) <= abs(band[0]) // share:  # Clean air needs no search.
+        if abs(value - band[0]) <= abs(band[0]) // share:  # This is quicker than min and max.
             return False
         low, high = min(band), max(band)
         width = high - low
@@ -66,7 +67,7 @@ class Onset:
 
 
 class _Latest:
-    """The latest values, in no order, so that the built-in min and max do the work."""
+    """The latest values. They are kept in no order, which is enough for min and max."""
 
     def __init__(self, length: int) -> None:
         self.values = array("i", bytes(4 * length))

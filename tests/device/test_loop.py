@@ -11,7 +11,7 @@ AIR, ODOUR = 10_000, 4_000
 CYCLE = ["baseline", "ready", "sniffing", "recovering", "baseline", "ready"]
 
 
-def play(*script, baseline=5, length=10, needed=(0,), other=None, **sniff):
+def play(*script, baseline=5, length=10, needed=(0,), other=None, duty=None, **sniff):
     """Each step is a value of channel 0, None for its fault, or the name of a method to call.
 
     Channel 1 has the values of `other`, and channel 2 counts the readings.
@@ -19,6 +19,7 @@ def play(*script, baseline=5, length=10, needed=(0,), other=None, **sniff):
     config = {
         "rate_hz": 1,
         "warm_up_s": 8,
+        "duty_cycle": duty,
         "sniff": {"trigger": "onset", "recovery_s": 4, "interval_s": 60, "onset_percent": 3}
         | {"baseline_s": baseline, "sniff_s": length}
         | sniff,
@@ -52,9 +53,10 @@ def play(*script, baseline=5, length=10, needed=(0,), other=None, **sniff):
                 seen["answers"].append(getattr(loop, step)())
                 continue
             number += 1
+            scan = number % {duty[0] if duty else 1}
             values = [step, other[number] if other else {AIR}, number]
             faults = ["gone" if value is None else None for value in values]
-            loop.feed(number, array("i", [value or 0 for value in values]), faults)
+            loop.feed(number, array("i", [value or 0 for value in values]), faults, scan)
         print(json.dumps(seen))
     """)
     assert seen["firsts"] == [window[0] for window in seen["windows"]]
@@ -84,9 +86,36 @@ def test_the_baseline_follows_slow_drift():
 
 
 def test_a_command_starts_a_sniff_only_when_ready():
-    seen = play([AIR] * 10, "start", [AIR] * 20, "start", [ODOUR] * 3, "start", [ODOUR] * 9)
+    seen = play([AIR] * 10, "start", [AIR] * 20, "start", [AIR] * 3, "start", [AIR] * 9)
     assert seen.answers == [False, True, False]
-    assert seen.windows == [span(24, 39)]
+    assert seen.windows == [span(25, 40)]
+
+
+@pytest.mark.parametrize("trigger", ["button", "serial", "onset"])
+@pytest.mark.parametrize("early_s", [-5, -3, -1, 0, 1, 3, 5, 8])
+def test_the_window_is_the_same_wherever_the_press_comes(trigger, early_s):
+    readings = [AIR] * 40 + [ODOUR] * 15 + [AIR] * 30
+    press = 40 - early_s
+    seen = play(readings[:press], "start", readings[press:], trigger=trigger)
+    assert (seen.answers, seen.notices) == ([True], [])
+    assert seen.windows == [span(34, 49)]
+    assert seen.states == CYCLE
+
+
+@pytest.mark.parametrize("early_s", [-5, -2, 0, 2, 5])
+def test_the_timers_sniff_moves_to_the_response(early_s):
+    tick = play([AIR] * 100, trigger="timer").firsts[1] + 5
+    seen = play([AIR] * (tick + early_s), [ODOUR] * 15, trigger="timer")
+    assert seen.windows[1] == span(tick + early_s - 6, tick + early_s + 9)
+    assert seen.notices == []
+
+
+@pytest.mark.parametrize("early_s", [-5, 5])
+def test_a_window_shorter_than_the_wait_for_a_press_or_a_response_is_aligned_too(early_s):
+    readings = [AIR] * 40 + [ODOUR] * 15
+    press = 40 - early_s
+    seen = play(readings[:press], "start", readings[press:], trigger="button", length=2)
+    assert seen.windows == [span(34, 41)]
 
 
 def test_a_timer_counts_from_start_to_start():
@@ -98,6 +127,46 @@ def test_an_odour_that_comes_with_no_trigger_never_enters_the_baseline():
     seen = play([AIR] * 30, [ODOUR] * 40, "start", [AIR] * 30, trigger="button")
     assert seen.answers == [False]
     assert seen.states == ["baseline", "ready", "recovering", "baseline", "ready"]
+    assert (seen.windows, seen.notices) == ([], ["missed"])
+
+
+def recovery(seconds, start=ODOUR):
+    return [round(AIR - (AIR - start) * math.exp(-t / 6)) for t in range(1, seconds + 1)]
+
+
+@pytest.mark.parametrize("recovery_s", [0, 30])
+@pytest.mark.parametrize("second", [ODOUR, 2_000, 7_000])
+def test_a_second_odour_gets_a_verdict_or_a_notice_and_is_never_the_baseline(second, recovery_s):
+    for gap in range(10, 52, 3):
+        script = [AIR] * 30 + [ODOUR] * 12 + recovery(gap) + [second] * 40 + recovery(80, second)
+        seen = play(script, [ODOUR] * 10, recovery_s=recovery_s)
+        assert (len(seen.windows), seen.notices) in [(2, ["missed"]), (3, [])], gap
+        for window in seen.windows:
+            assert min(script[number] for number in window[:5]) > 0.95 * AIR, gap
+
+
+def test_a_weak_odour_after_a_strong_one_is_not_the_baseline_either():
+    seen = play([1_000] * 30, [50_000] * 12, [1_000] * 8, [2_000] * 40, "start", [1_000] * 30)
+    assert (seen.notices, seen.answers, len(seen.windows)) == (["missed"], [False], 1)
+
+
+def test_an_odour_that_only_another_sensor_smells_is_not_the_baseline():
+    other = [AIR] * 50 + [ODOUR] * 40 + [AIR] * 30
+    seen = play([AIR] * 30, [ODOUR] * 12, [AIR] * 78, other=other, needed=(0, 1))
+    assert (seen.notices, len(seen.windows), seen.states[-1]) == (["missed"], 1, "ready")
+
+
+def test_a_spike_or_an_overshoot_in_recovery_is_no_odour():
+    tail = [*recovery(8), ODOUR, *recovery(30)[9:], *[11_000] * 40]
+    assert play([AIR] * 30, [ODOUR] * 12, tail).notices == []
+
+
+def test_a_short_window_waits_for_a_slow_sensor_and_for_the_rest_of_the_rigs_sniff():
+    other = [AIR] * 36 + [ODOUR] * 700 + [AIR] * 30
+    script = [AIR] * 30 + [ODOUR] * 600 + [AIR] * 136
+    seen = play(script, other=other, needed=(0, 1), length=3, sniff_s=700)
+    assert (seen.states, seen.notices, seen.windows) == (CYCLE, [], [span(24, 32)])
+    assert seen.at[4] == 736
 
 
 def test_a_slow_recovery_is_waited_out():
@@ -150,6 +219,12 @@ def test_a_channel_that_is_not_needed_marks_the_onset_but_its_fault_stops_nothin
 def test_clips_follow_each_other_and_never_span_a_fault():
     seen = play([AIR] * 33, None, [AIR] * 15, "start", [AIR] * 10, baseline=0)
     assert seen.windows == [span(8, 18), span(18, 28), span(35, 45), span(49, 59)]
+
+
+def test_with_a_duty_cycle_a_clip_starts_at_the_first_scan_after_a_sleep():
+    seen = play([AIR] * 17, None, [AIR] * 14, "start", [AIR] * 14, baseline=0, duty=[5, 10])
+    assert seen.at[0] == 2  # The 8 s of warm-up are 3 readings, at one in 3 s on average.
+    assert seen.windows == [span(5, 15), span(20, 30), span(35, 45)]
 
 
 def stuck_at(values, limit=60):
