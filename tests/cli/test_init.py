@@ -1,22 +1,29 @@
 """`enose init`"""
 
+import resource
 from contextlib import nullcontext
 from types import SimpleNamespace
+
+import pytest
 
 from enose_deploy.emulators.pico import Pico
 from enose_deploy.emulators.serial_socket import serial_socket
 from enose_deploy.rig import load_rig, write_rig
+from enose_trainer.errors import EnoseError
 from tests.pico import firmware
 
 
 def test_init_writes_a_rig_once_and_checks_it_afterwards(enose, tmp_path):
     path = tmp_path / "rig.toml"
-    assert "1280 mA, more than USB" in enose("init", "--port", "virtual", cwd=tmp_path).stdout
+    written = enose("init", "--port", "virtual", cwd=tmp_path)
+    assert "1280 mA from their own supply" in written.stdout
+    assert "USB" not in written.stdout + written.stderr
+    assert "13 ohm to 16.7 Mohm" in written.stdout
     assert len(load_rig(path).channels) == 8
 
     mistaken = path.read_text(encoding="utf-8").replace("0x49", "0x48")
     path.write_text(mistaken, encoding="utf-8")
-    assert "exists already" in enose("init", tmp_path, "--preset", "grove", ok=False).stderr
+    assert "already exists" in enose("init", tmp_path, "--preset", "grove", ok=False).stderr
     assert path.read_text(encoding="utf-8") == mistaken
     assert "address 0x48" in enose("init", path, "--check", ok=False).stderr
 
@@ -24,6 +31,17 @@ def test_init_writes_a_rig_once_and_checks_it_afterwards(enose, tmp_path):
 def test_a_refused_init_writes_nothing(enose, tmp_path):
     assert "choose from mq8" in enose("init", "--preset", "mq", cwd=tmp_path, ok=False).stderr
     assert "no-port" in enose("init", "--port", tmp_path / "no-port", cwd=tmp_path, ok=False).stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_full_disk_leaves_no_half_written_rig(tmp_path):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (200, limits[1]))
+    try:
+        with pytest.raises(EnoseError, match="cannot write"):
+            write_rig(tmp_path / "rig.toml")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert not list(tmp_path.iterdir())
 
 

@@ -23,6 +23,7 @@ def heater(*steps):
 
 
 MQ7_CYCLE = "heater = {pin = 10, steps = [{volts = 5, seconds = 60}, {volts = 1.4, seconds = 90}]}"
+ESTIMATES = 'eco2 = "eco2"\ntvoc = "tvoc"'
 WEATHER = 'temperature = "t"\nhumidity = "h"\npressure = "p"'
 
 # Each driver alone, with a rate that it can keep.
@@ -42,6 +43,11 @@ CHIPS = {
     "grove_v2": (2, chip("grove_v2")),
     "sgp40+sht3x": (2, chip("sgp40") + chip("sht3x")),
     "sgp40+sht4x": (2, chip("sgp40") + chip("sht4x")),
+    "mics": (2, chip("ads1115", sensors(*(f'{k}, load_to = "supply"' for k in range(3))))),
+    "dht11+sgp40": (2, chip("dht11", "pin = 6") + chip("sgp40")),
+    "dht22+sgp40": (2, chip("dht22", "pin = 6") + chip("sgp40")),
+    "sgp30": (2, chip("sgp30")),
+    "ens160": (2, chip("ens160")),
     "bme680": (1, chip("bme680", heater((200, 100), (300, 150), (400, 63)), WEATHER)),
     "bme688": (1, chip("bme688", heater((200, 100), (300, 150), (400, 63)), WEATHER)),
     "parallel": (

@@ -32,6 +32,8 @@ from tests.device.wired import run_wired
 from tests.micropython import DEVICE
 
 ADS = chip("ads1115", sensors(0))
+MQ7 = chip("ads1115", sensors(f"0, {MQ7_CYCLE}"))
+DUTY = "[duty_cycle]\nscans = 5\nsleeps = 10\n"
 OWN_CHANNEL = 'channels = [{name = "x", unit = "ppm"}]'
 
 
@@ -40,8 +42,11 @@ OWN_CHANNEL = 'channels = [{name = "x", unit = "ppm"}]'
 def test_presets_are_sound_also_with_their_options_switched_on(tmp_path, caplog, preset, board):
     text = rig_text(preset, board)
     assert load_text(tmp_path, text).board == board
-    rig = load_text(tmp_path, re.sub(r"^# (\w+ = |\[\[)", r"\1", text, flags=re.MULTILINE))
-    assert None not in (rig.pump_pin, rig.button_pin)
+    rig = load_text(
+        tmp_path, re.sub(r"^# (\w+ = |\[\[?\w+\]\]?$)", r"\1", text, flags=re.MULTILINE)
+    )
+    assert None not in (rig.pump_pin, rig.button_pin, rig.outputs)
+    assert rig.watchdog
     assert not caplog.records
 
 
@@ -65,10 +70,10 @@ def test_the_files_of_a_rig_are_just_those_that_it_imports(tmp_path, name):
 @pytest.mark.parametrize(
     ("chips", "parts", "message"),
     [
-        (chip("adc", sensors(15)), {}, "input 15 of s0 has no ADC.*26, 27, 28"),
-        (chip("adc", sensors(29)), {}, "input 29 of s0 has no ADC"),
-        (chip("adc", sensors(25)), {"board": "esp32", "tables": CIRCUIT}, "25 of s0 has no ADC"),
-        (chip("ads1115", sensors(4)), {}, "input 4 of s0 has no place on the chip"),
+        (chip("adc", sensors(15)), {}, "input 15 of s0 is not an ADC input.*26, 27, 28"),
+        (chip("adc", sensors(29)), {}, "input 29 of s0 is not an ADC"),
+        (chip("adc", sensors(25)), {"board": "esp32", "tables": CIRCUIT}, "25 of s0 is not an"),
+        (chip("ads1115", sensors(4)), {}, "input 4 of s0 is not an ADC input.*0, 1, 2, 3"),
         (chip("ads1115", sensors(1, 1)), {}, "s0 and s1 are on the same input"),
         (chip("adc", "mux_pins = [6]", sensors(26, "26, mux_input = 1")), {}, "the same input"),
         (chip("adc", "mux_pins = [6]", sensors("26, mux_input = 4")), {}, "needs 3 mux_pins"),
@@ -90,13 +95,24 @@ def test_the_files_of_a_rig_are_just_those_that_it_imports(tmp_path, name):
         (chip("adc", sensors(26)), {"top": "button_pin = 26"}, "GPIO 26 is used twice"),
         (ADS, {"top": "pump_pin = 23"}, "no free GPIO 23"),
         (ADS, {"top": "pump_pin = true"}, "pump_pin.*integer"),
-        (ADS, {"board": "esp32", "top": "button_pin = 34"}, "GPIO 34 .* bare input"),
+        (ADS, {"board": "esp32", "top": "button_pin = 34"}, "GPIO 34 .* only an input"),
         (ADS, {"board": "uno"}, "should be one of pico"),
         (ADS, {"tables": CIRCUIT + "[i2c]\nsda = 5\nscl = 4\n"}, "no I2C with sda = 5"),
         (ADS, {"tables": CIRCUIT + BUSES + "[i2c2]\nsda = 8\nscl = 9\n"}, "one controller"),
         (ADS, {"tables": CIRCUIT + BUSES.replace("16", "12")}, "no SPI on these pins"),
         (ADS, {"rate_hz": 100}, "reading every chip takes .* set rate_hz = 79.4 or less"),
-        (CHIPS["mq7"][1], {}, "heater cycle takes 150 s: set rate_hz = 0.00666 or"),
+        (MQ7, {}, "heater cycle takes 150 s: set rate_hz = 0.00666 or"),
+        (CHIPS["mq7"][1], {"timing": SNIFF}, "s0 gives a new value only every 150 s.*sniff_s"),
+        (chip("adc", sensors("26, divider_ohms = [1000000, 100]")), {}, "reads nothing below"),
+        (ADS + chip("dht22", "pin = 5"), {}, "GPIO 5 is used twice: .* the data line of"),
+        (chip("dht22", "pin = 34"), {"board": "esp32", "tables": ""}, "34 .* only an input"),
+        (ADS + "[outputs]\nready = 4", {}, "GPIO 4 is used twice: by outputs.ready"),
+        (ADS + "[outputs]\nfault = 9\nlabels.gin = 9", {}, "fault and by the output for 'gin'"),
+        (ADS + "[outputs]\nunknown = 35", {"board": "esp32"}, "GPIO 35 .* only an input"),
+        (ADS + "[outputs]\nlabels.gin = 25", {}, "no free GPIO 25"),
+        (ADS + DUTY, {}, "duty cycle needs a BME688"),
+        (CHIPS["parallel"][1] + DUTY, {"rate_hz": 0.5}, "set rate_hz = 0.7143"),
+        (CHIPS["parallel"][1] + DUTY, {"rate_hz": 0.71, "timing": SNIFF}, r"needs \[clips\]"),
         (chip("ads1115", sensors("0, " + MQ7_CYCLE.replace("1.4", "9"))), {}, "above the heater's"),
         (
             chip("ads1115", sensors(f"0, {MQ7_CYCLE}", "1, " + MQ7_CYCLE.replace("10", "26"))),
@@ -150,7 +166,7 @@ def test_heater_current_is_added_up_and_weighed_against_usb(tmp_path, caplog):
 
 def test_a_signal_beyond_the_adcs_range_gets_a_warning(tmp_path, caplog):
     make_rig(tmp_path, chip("ads1115", "reference_v = 1.024", sensors(0)))
-    assert "s0 can give 2.5 V, and its ADC reads up to 1.02 V" in caplog.text
+    assert "s0 can give 2.5 V, and its ADC reads only up to 1.02 V" in caplog.text
 
 
 def test_a_picos_controllers_follow_from_the_pins(tmp_path):

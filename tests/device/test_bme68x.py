@@ -31,9 +31,10 @@ fake.read_into = read_into
         ("bme688", "0096370000", "bad reply"),
         ("bme688", "0000009617", "bad reply"),
         ("bme688", "0000009627", "heater unstable"),
-        ("bme688", "0000000030", "saturated"),
-        ("bme680", "0000300000", "saturated"),
-        ("bme680", "00ffff0000", "saturated"),
+        ("bme688", "0000000030", 102_400_000),
+        ("bme688", "000000fffd", 5685),
+        ("bme680", "0000300000", 12_976_914),
+        ("bme680", "00ffff0000", 177),
     ],
 )
 def test_known_fields(tmp_path, part, gas, ohms):
@@ -64,7 +65,7 @@ def test_the_preset_sets_the_registers_that_boschs_parallel_example_does(tmp_pat
 @pytest.mark.parametrize("part", ["bme680", "bme688"])
 def test_the_integer_formulas_hold_over_the_chips_whole_range(tmp_path, part):
     weathers = [(-40, 5, 110_000), (0, 99, 30_000), (25, 50, 70_000), (85, 20, 101_325)]
-    cases = [(1500 * 1.8**k, *weathers[k % 4]) for k in range(16)]
+    cases = [(6000 * 1.65**k, *weathers[k % 4]) for k in range(16)]
     rig = make_rig(tmp_path, chip(part, heater((300, 100)), WEATHER))
     readings = run_wired(rig, f"for wiring.parts[0].values in {cases}: see(read())")
     for (ohms, celsius, percent, pascals), reading in zip(cases, readings, strict=True):

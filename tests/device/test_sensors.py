@@ -33,10 +33,10 @@ def test_an_unplugged_part_is_a_fault_until_it_is_back(tmp_path, name):
     script = """
         see(read())
         wiring.unplug(0)
-        read()
+        read_for(10)
         see(read(), list(sensors.reading))
         wiring.plug(0)
-        read()
+        read_for(10)
         see(read())
     """
     before, during, kept, after = run_wired(sample_rig(tmp_path, name), script)
@@ -56,10 +56,11 @@ def test_a_loss_of_power_between_two_polls_never_gives_a_wrong_value(tmp_path, n
             part.unplug()
             part.plug()
             see(read(), read(), read())
+        see(read_for(10))
     """
     first, *later = run_wired(sample_rig(tmp_path, name), script)
     assert later[-1] == first
-    if name != "grove_v2":  # it has no way to show that its heaters went off within a reading
+    if name != "grove_v2":  # It has no way to show that its heaters went off within a reading.
         for reading in later:
             assert all(
                 v == good or isinstance(v, str) for v, good in zip(reading, first, strict=True)
@@ -112,8 +113,8 @@ def test_missed_readings_are_not_made_up_in_a_burst(tmp_path):
 @pytest.mark.parametrize("name", CHIPS)
 def test_a_poll_is_brief_and_the_fastest_rate_allowed_is_kept(tmp_path, name):
     rig = sample_rig(tmp_path, name)
-    drivers = rig.drivers
-    reading_s = sum(d.busy_s for d in drivers) + max(d.wait_s for d in drivers)
+    drivers = [driver for driver in rig.drivers if not driver.fixed_pace]
+    reading_s = sum(d.busy_s for d in drivers) + max((d.wait_s for d in drivers), default=0)
     period_s = max(reading_s, 0.01, *(d.cycle_s for d in drivers))
     script = """
         read(), read()
@@ -138,13 +139,15 @@ def test_ctrl_c_gets_through_and_closing_leaves_every_heater_off(tmp_path, sleep
     chips = (
         chip("grove_v2")
         + chip("sgp40")
+        + chip("sgp30")
+        + chip("ens160")
         + chip("bme680", heater((300, 1000)))
         + chip("bme688", "address = 0x77", 'mode = "parallel"', heater((300, 280)))
         + chip("ads1115", sensors(f"0, {MQ7_CYCLE}", 1))
     )
     script = f"""
         def heating():
-            return [wiring.parts[k].heating for k in (0, 4, 5, 6)] + [machine.duties[10] > 0]
+            return [wiring.parts[k].heating for k in (0, 4, 5, 7, 9, 10)] + [machine.duties[10] > 0]
         def press(us, slept=[]):
             slept.append(us)
             if len(slept) == {sleeps}:

@@ -27,6 +27,14 @@ def read():
         clock.sleep_ms(wait)
     return [fault or value for value, fault in zip(sensors.reading, sensors.faults)]
 
+def read_for(seconds):
+    "Read for so long, and give the last reading."
+    end_us = clock.now_us + int(seconds * 1e6)
+    reading = read()
+    while clock.now_us < end_us:
+        reading = read()
+    return reading
+
 def see(*things):
     seen.extend(things)
 """

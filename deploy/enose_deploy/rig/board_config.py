@@ -1,35 +1,43 @@
-"""What a board needs of a rig: its settings as plain data, and the files of its drivers."""
+"""What a board needs from a rig: its settings as plain data, and the files of its drivers."""
 
 from importlib.resources import files
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from enose_deploy.rig.parts import Rig
+from enose_deploy.rig.parts import Driver, Rig, RigChannel
 
 _CHANNEL_KEYS = ("name", "sensor", "role", "unit", "transform", "decimals")
+_COARSE_REST_S = 1800
+_HELD_REST_UPDATES = 12
 
 
 def board_config(rig: Rig) -> dict[str, Any]:
-    """The settings that `enose.sensors.Sensors` and the sniff loop take, ready for JSON.
+    """Return the settings of `rig` for `enose.sensors.Sensors` and the sniff loop, ready for JSON.
 
-    Each chip lists the place in a reading of each of its values, or None for an unwanted one.
+    Under "channels", each chip lists the position of each of its values in a reading, or None for
+    a value that is not wanted.
     """
-    places = count()
+    positions = count()
     return {
         "rate_hz": rig.rate_hz,
         "warm_up_s": rig.warm_up_s,
         "stuck_s": rig.stuck_s,
         "pump_pin": rig.pump_pin,
         "button_pin": rig.button_pin,
+        "watchdog": rig.watchdog,
+        "outputs": rig.outputs and rig.outputs.model_dump(),
         "sniff": rig.sniff and rig.sniff.model_dump(),
         "clips": rig.clips and rig.clips.model_dump(),
-        "channels": [{key: getattr(c, key) for key in _CHANNEL_KEYS} for c in rig.channels],
+        "duty_cycle": rig.duty_cycle and rig.duty_cycle.model_dump(),
+        "channels": [_channel(c, driver) for driver in rig.drivers for c in driver.channels if c],
         "buses": dict(rig.buses),
         "chips": [
             {
                 "driver": driver.modules[0],
-                "channels": [next(places) if channel else None for channel in driver.channels],
+                "channels": [next(positions) if channel else None for channel in driver.channels],
+                "holds": driver.holds,
+                "can_sleep": driver.can_sleep,
                 **driver.settings,
             }
             for driver in rig.drivers
@@ -38,7 +46,10 @@ def board_config(rig: Rig) -> dict[str, Any]:
 
 
 def driver_files(rig: Rig) -> dict[str, Path]:
-    """The source of each file that reading this rig needs, by its path on the board."""
+    """Return the source file of each module that reads the chips of `rig`.
+
+    The keys are the paths of those modules on the board.
+    """
     runtime = Path(str(files("enose")))
     names = ["sensors.py", "drivers/__init__.py"]
     sources = {f"enose/{name}": runtime / name for name in names}
@@ -48,3 +59,15 @@ def driver_files(rig: Rig) -> dict[str, Path]:
             own = driver.own_file
             sources[f"enose/{name}"] = rig.path.parent / own if own else runtime / name
     return sources
+
+
+def _channel(channel: RigChannel, driver: Driver) -> dict[str, Any]:
+    """The settings of one channel. `enose.stuck.watchers` explains "limits" and "rest_s"."""
+    settings = {key: getattr(channel, key) for key in _CHANNEL_KEYS}
+    if channel.readable and channel.role == "sensor":
+        settings["limits"] = [round(end * 10**channel.decimals) for end in channel.readable]
+    if rest_s := max(
+        _COARSE_REST_S * channel.coarse, _HELD_REST_UPDATES * driver.update_s * driver.holds
+    ):
+        settings["rest_s"] = rest_s
+    return settings

@@ -1,10 +1,11 @@
-"""The part of a rig that shapes a model's inputs. Recordings carry it, and models keep it."""
+"""The settings of a rig that affect a model's inputs. Recordings and models store them."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from pydantic import Field, JsonValue
 
+from enose_deploy.rig.keys import DutyCycle
 from enose_deploy.rig.parts import Rig, RigChannel
 from enose_trainer.common.safe_text import printable
 from enose_trainer.common.toml_file import Keys, check_keys
@@ -19,21 +20,30 @@ class DescribedChannel(Keys):
 
 
 class Description(Keys):
-    """`sensors` holds the conditions of each. Data from elsewhere may know only some of this."""
+    """`sensors` holds each sensor's conditions. Data from other sources may lack any key."""
 
     rate_hz: float | None = None
     baseline_s: float | None = None
     sniff_s: float | None = None
     window_s: float | None = None
+    onset_percent: float | None = None
+    duty_cycle: DutyCycle | None = None
     pump: bool | None = None
     channels: dict[str, DescribedChannel] = Field(default={})
     sensors: dict[str, dict[str, JsonValue]] = Field(default={})
 
 
 def describe(rig: Rig) -> dict[str, Any]:
-    """What shapes the readings, as data for JSON or TOML. Pins, buses and ADCs do not."""
+    """Return the settings of `rig` that affect its readings, ready for JSON or TOML.
+
+    Pins, buses and ADCs are not among them.
+    """
     timing = {"rate_hz": rig.rate_hz} | dict(rig.sniff or rig.clips or ())
-    return {key: timing[key] for key in _TIMING if key in timing} | {
+    # The board aligns every sniff to its onset. `onset_percent` lets the trainer do the same.
+    description = {key: timing[key] for key in (*_TIMING, "onset_percent") if key in timing}
+    if rig.duty_cycle:
+        description["duty_cycle"] = rig.duty_cycle.model_dump()
+    return description | {
         "pump": rig.pump_pin is not None,
         "channels": {c.name: {"sensor": c.sensor, "unit": c.unit} for c in rig.channels},
         "sensors": {c.sensor: dict(c.conditions) for c in rig.channels},
@@ -41,13 +51,14 @@ def describe(rig: Rig) -> dict[str, Any]:
 
 
 def card_keys(rig: Rig) -> dict[str, Any]:
-    """The keys of a data card for recordings made with this rig."""
+    """Return the keys of a data card for recordings that are made with `rig`."""
     description = describe(rig)
     sensors: dict[str, list[str]] = {}
     for channel in rig.channels:
         if channel.role == "sensor" and channel.sensor != channel.name:
             sensors.setdefault(channel.sensor, []).append(channel.name)
-    return {key: description[key] for key in _TIMING if key in description and key != "sniff_s"} | {
+    shared = ("rate_hz", "baseline_s", "window_s", "duty_cycle")
+    return {key: description[key] for key in shared if key in description} | {
         "environment": [c.name for c in rig.channels if c.role == "environment"],
         "units": {c.name: c.unit for c in rig.channels},
         "transforms": {c.name: c.transform for c in rig.channels if c.transform != "log"},
@@ -57,7 +68,10 @@ def card_keys(rig: Rig) -> dict[str, Any]:
 
 
 def check_same(description: Mapping[str, Any], rig: Rig, what: str) -> None:
-    """Refuse to add readings of `rig` to `what`, which was recorded with the rig described."""
+    """Raise EnoseError unless `rig` gives the same readings as the rig in `description`.
+
+    `what` names the recordings that hold the description, for the message.
+    """
     then = parse(description, what)
     changes = [*changed_timing(then, rig), *changed_sensors(then, rig.channels)]
     units = {name: channel.unit for name, channel in then.channels.items()}
@@ -69,12 +83,12 @@ def check_same(description: Mapping[str, Any], rig: Rig, what: str) -> None:
 
 
 def parse(description: Mapping[str, Any], what: str) -> Description:
-    """Check a description that came from a card or a model, where anyone may have edited it."""
+    """Check a description from a card or a model, which anyone may have edited."""
     return check_keys(description, Description, f"the [rig] of {what}")
 
 
 def changed_timing(then: Description, rig: Rig) -> Iterator[str]:
-    """How the rig's rate, sniff and pump differ from those described."""
+    """Yield the ways in which the timing and the pump of `rig` differ from those described."""
     now = describe(rig)
     if then.sniff_s is not None and rig.clips:
         yield "it used [sniff], and now uses [clips]"
@@ -83,12 +97,16 @@ def changed_timing(then: Description, rig: Rig) -> Iterator[str]:
     for key in _TIMING:
         if key in now and getattr(then, key) not in (None, now[key]):
             yield _change(key, getattr(then, key), now[key])
+    # Only a description that states the rate comes from a rig, and so knows of its duty cycle.
+    if then.rate_hz is not None and then.duty_cycle != rig.duty_cycle:
+        old = then.duty_cycle and then.duty_cycle.model_dump()
+        yield _change("duty_cycle", old, now.get("duty_cycle"))
     if then.pump not in (None, now["pump"]):
         yield f"it had {'a' if then.pump else 'no'} pump_pin"
 
 
 def changed_sensors(then: Description, channels: Iterable[RigChannel]) -> Iterator[str]:
-    """How the sensors behind these of the rig's channels differ from those described."""
+    """Yield the ways in which the sensors that give `channels` differ from those described."""
     sensors = {name.casefold(): channel.sensor for name, channel in then.channels.items()}
     changed: dict[str, dict[str, None]] = {}
     for channel in channels:
@@ -96,7 +114,7 @@ def changed_sensors(then: Description, channels: Iterable[RigChannel]) -> Iterat
         if old is None:
             continue
         for key in {**old, **new}:
-            # Naming a part that had no name swaps no sensor.
+            # Adding or removing the key `part` does not mean that the sensor was replaced.
             if old.get(key) != new.get(key) and (key != "part" or (key in old and key in new)):
                 change = _change(key, old.get(key), new.get(key))
                 changed.setdefault(change, {})[channel.sensor] = None
@@ -104,6 +122,7 @@ def changed_sensors(then: Description, channels: Iterable[RigChannel]) -> Iterat
 
 
 def refusal(rig: Rig, what: str, reasons: Iterable[str], fix: str) -> EnoseError:
+    """Return the error for a rig that does not suit `what`, with one line for each reason."""
     listed = "".join(f"\n  - {printable(reason)}" for reason in reasons)
     return EnoseError(f"{rig.path} does not give the readings of {what}:{listed}\n{fix}")
 
@@ -113,7 +132,7 @@ def _change(key: str, then: object, now: object) -> str:
 
 
 def _spell(value: object) -> str:
-    """A setting much as the rig file spells it."""
+    """Spell a setting almost as the rig file does."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key} = {_spell(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):

@@ -1,19 +1,26 @@
-"""A rig as the rest of enose sees it, once its file has been checked."""
+"""A rig as the rest of enose sees it, after its file has been checked."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from enose_deploy.rig.keys import Clips, Sniff
+from enose_deploy.rig.keys import Clips, DutyCycle, Outputs, Sniff
 
 
 @dataclass(frozen=True)
 class RigChannel:
-    """One value of each reading. In `unit`, it is the board's integer over `10 ** decimals`.
+    """One value of each reading.
 
-    `sensor` names the physical part. `conditions` holds the rig file's settings that change what
-    that part reads in the same air, such as its supply and its heater profile.
+    Attributes:
+        name: The channel's name in recordings and models.
+        sensor: The name of the physical sensor that gives the value.
+        unit: The value in this unit is the board's integer divided by `10 ** decimals`.
+        conditions: The settings that change what the sensor reads in the same air, such as its
+            supply voltage and its heater profile.
+        readable: The lowest and the highest value that the channel can give, if they are known.
+        coarse: Whether the steps between values are larger than the noise. A healthy channel can
+            then keep exactly one value for a long time.
     """
 
     name: str
@@ -23,16 +30,26 @@ class RigChannel:
     role: Literal["sensor", "environment"] = "sensor"
     transform: Literal["log", "none"] = "log"
     conditions: Mapping[str, Any] = field(default_factory=dict)
+    readable: tuple[float, float] | None = None
+    coarse: bool = False
 
 
 @dataclass(frozen=True)
 class Driver:
     """One driver as it will run on the board.
 
-    `modules` names the driver's own module in `enose.drivers`, then those that it imports.
-    `channels` has an entry for each value that it gives, or None for one that is not wanted.
-    A reading keeps the board busy for `busy_s`, and leaves it free for another `wait_s`;
-    a heater that runs by itself gives new values once in `cycle_s`.
+    Attributes:
+        modules: The driver's module in `enose.drivers`, followed by the modules that it imports.
+        settings: What the driver's constructor gets.
+        channels: An entry for each value that the driver gives, or None if it is not wanted.
+        busy_s: How long one measurement keeps the board busy.
+        wait_s: How much longer the measurement takes, while the board is free for other chips.
+        cycle_s: The time between new values, for a driver that keeps running between readings.
+        heater_ma: The current that the chip's heaters draw.
+        own_file: The file of a driver that the user wrote.
+        fixed_pace: Whether the chip's maker has fixed `cycle_s`, so that it never limits the rate.
+        can_sleep: Whether the chip can follow a duty cycle.
+        holds: Whether the driver is slower than the rig, so that readings repeat its last values.
     """
 
     modules: tuple[str, ...]
@@ -43,11 +60,22 @@ class Driver:
     cycle_s: float = 0.0
     heater_ma: float = 0.0
     own_file: str | None = None
+    fixed_pace: bool = False
+    can_sleep: bool = False
+    holds: bool = False
+
+    @property
+    def update_s(self) -> float:
+        """The shortest time between two new values."""
+        return max(self.busy_s + self.wait_s, self.cycle_s)
 
 
 @dataclass(frozen=True)
 class Rig:
-    """A checked rig file. It has either `sniff` or `clips`."""
+    """A checked rig file. It has either `sniff` or `clips`.
+
+    Most attributes are the keys that docs/rig.md explains. `pins` says what each pin is used for.
+    """
 
     path: Path
     board: str
@@ -60,13 +88,18 @@ class Rig:
     button_pin: int | None
     buses: Mapping[str, Mapping[str, int]]
     drivers: tuple[Driver, ...]
+    duty_cycle: DutyCycle | None = None
+    outputs: Outputs | None = None
+    watchdog: bool = False
+    heater_power: Literal["usb", "external"] = "usb"
+    pins: Mapping[int, str] = field(default_factory=dict)
 
     @property
     def channels(self) -> tuple[RigChannel, ...]:
-        """The channels, in the order of a reading."""
+        """The channels, in the order in which a reading holds them."""
         return tuple(c for driver in self.drivers for c in driver.channels if c)
 
     @property
     def heater_ma(self) -> float:
-        """The most that the heaters draw together."""
+        """The current that the heaters draw when all of them are on."""
         return sum(driver.heater_ma for driver in self.drivers)

@@ -1,19 +1,41 @@
 """The top level of a rig file."""
 
-from typing import Annotated, Literal, TypeAlias, get_args
+import operator
+import pkgutil
+from functools import reduce
+from importlib import import_module
+from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias, get_args
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from enose_deploy.rig.analog_chips import Ads1115, Circuit, Mcp3008, OnChipAdc
+from enose_deploy.rig import chips
 from enose_deploy.rig.boards import BOARDS
-from enose_deploy.rig.digital_chips import Bme68x, Grove, Own, Sgp40, Sht
-from enose_deploy.rig.keys import Clips, I2cBus, Pin, Sniff, SpiBus, Table
-
-Chip: TypeAlias = OnChipAdc | Ads1115 | Mcp3008 | Bme68x | Grove | Sgp40 | Sht | Own
-
-DRIVERS = tuple(
-    name for kind in get_args(Chip) for name in get_args(kind.model_fields["driver"].annotation)
+from enose_deploy.rig.chip import Chip
+from enose_deploy.rig.keys import (
+    Circuit,
+    Clips,
+    DutyCycle,
+    I2cBus,
+    Outputs,
+    Pin,
+    Sniff,
+    SpiBus,
+    Table,
 )
+
+_DESCRIPTIONS = [
+    import_module(f"{chips.__name__}.{module.name}").Description
+    for module in pkgutil.iter_modules(chips.__path__)
+]
+DRIVERS = tuple(
+    name for kind in _DESCRIPTIONS for name in get_args(kind.model_fields["driver"].annotation)
+)
+"""Every value that the key `driver` can have."""
+
+if TYPE_CHECKING:
+    AnyChip: TypeAlias = Chip
+else:
+    AnyChip = Annotated[reduce(operator.or_, _DESCRIPTIONS), Field(discriminator="driver")]
 
 
 def _with_known_driver(chip: object) -> object:
@@ -29,16 +51,19 @@ class RigFile(Table):
     warm_up_s: Annotated[float, Field(ge=0, le=86_400)]
     stuck_s: Annotated[float, Field(ge=0, le=86_400)] = 60.0
     heater_power: Literal["usb", "external"] = "usb"
+    watchdog: bool = False
     pump_pin: Pin | None = None
     button_pin: Pin | None = None
+    outputs: Outputs | None = None
     sniff: Sniff | None = None
     clips: Clips | None = None
+    duty_cycle: DutyCycle | None = None
     i2c: I2cBus | None = None
     i2c2: I2cBus | None = None
     spi: SpiBus | None = None
     circuit: Circuit = Circuit()
     chips: Annotated[
-        list[Annotated[Chip, Field(discriminator="driver"), BeforeValidator(_with_known_driver)]],
+        list[Annotated[AnyChip, BeforeValidator(_with_known_driver)]],
         Field(min_length=1, max_length=32),
     ]
 

@@ -1,31 +1,34 @@
 """Checking that a rig's pins, buses and addresses can all work at once.
 
-Mistakes are raised as ValueError, to which the loader adds the file's name.
+Mistakes are raised as ValueError. The loader adds the file's name to the message.
 """
 
 from collections.abc import Iterator
 
-from enose_deploy.rig.analog_chips import Converter, OnChipAdc
+from enose_deploy.rig.analog import Converter
 from enose_deploy.rig.boards import BOARDS
-from enose_deploy.rig.digital_chips import Own
+from enose_deploy.rig.chip import PinUse
 from enose_deploy.rig.keys import I2cBus, SpiBus
 from enose_deploy.rig.schema import RigFile
 
 
 def chip_place(file: RigFile, index: int) -> str:
-    """How messages point to a chip: by its position in the file, counted from 1."""
+    """Name a chip for a message, by its position in the file, counted from 1."""
     return f"chips[{index + 1}] ({file.chips[index].driver})"
 
 
-def check_pins(file: RigFile) -> None:
-    """Refuse a pin that the board lacks, that cannot do its job, or that has two jobs."""
+def pin_uses(file: RigFile) -> dict[int, str]:
+    """Return what each pin is used for.
+
+    A pin is refused if the board lacks it, if it cannot do its job, or if it has two jobs.
+    """
     board = BOARDS[file.board]
     uses: dict[int, str] = {}
     for pin, use, only_read in _pins(file):
         if pin not in board.pins:
             raise ValueError(f"{use}: the {file.board} has no free GPIO {pin}")
         if pin in board.input_only and not only_read:
-            raise ValueError(f"{use}: GPIO {pin} of the {file.board} is a bare input: use another")
+            raise ValueError(f"{use}: GPIO {pin} of the {file.board} is only an input: use another")
         if pin in uses:
             raise ValueError(f"GPIO {pin} is used twice: by {uses[pin]} and by {use}")
         uses[pin] = use
@@ -35,6 +38,7 @@ def check_pins(file: RigFile) -> None:
     for pin in heater_pins:
         if file.board == "pico" and pin + 16 in heater_pins:
             raise ValueError(f"GPIO {pin} and {pin + 16} share a PWM output: move one heater")
+    return uses
 
 
 def check_addresses(file: RigFile) -> None:
@@ -55,7 +59,7 @@ def check_addresses(file: RigFile) -> None:
 
 
 def bus_settings(file: RigFile) -> dict[str, dict[str, int]]:
-    """Each bus with the `id` of the board's controller that can drive its pins."""
+    """Return the keys of each bus, with the `id` of the controller that can drive its pins."""
     i2c = {name: bus for name, bus in (("i2c", file.i2c), ("i2c2", file.i2c2)) if bus}
     if len(i2c) > BOARDS[file.board].i2c_buses:
         raise ValueError(f"the {file.board} has one I2C bus: remove [i2c2]")
@@ -65,14 +69,17 @@ def bus_settings(file: RigFile) -> dict[str, dict[str, int]]:
         for position, (name, bus) in enumerate(i2c.items())
     }
     if len({bus["id"] for bus in buses.values()}) < len(buses):
-        raise ValueError("[i2c] and [i2c2] are on one controller: their sda must be 2, 6... apart")
+        raise ValueError(
+            "[i2c] and [i2c2] are on one controller: put one sda on GPIO 0, 4, 8, 12, 16 or 20, "
+            "and the other on GPIO 2, 6, 10, 14, 18 or 26"
+        )
     if file.spi:
         buses["spi"] = file.spi.model_dump() | {"id": _pico_spi(file.spi) if pico else 1}
     return buses
 
 
 def _pico_i2c(name: str, bus: I2cBus) -> int:
-    # Counting up the GPIOs, the functions repeat as SDA0, SCL0, SDA1, SCL1.
+    # From GPIO 0 upwards, the pins' functions repeat as SDA0, SCL0, SDA1, SCL1.
     if bus.sda % 2 or bus.scl % 4 != bus.sda % 4 + 1:
         raise ValueError(
             f"[{name}]: the pico has no I2C with sda = {bus.sda} and scl = {bus.scl}: "
@@ -87,26 +94,26 @@ def _pico_spi(bus: SpiBus) -> int:
     controllers = {pin // 8 % 2 for pin in pins}
     if [pin % 4 for pin in pins] != [0, 2, 3] or len(controllers) > 1:
         raise ValueError(
-            "[spi]: the pico has no SPI on these pins: use, say, miso = 16, sck = 18 and mosi = 19"
+            "[spi]: the pico has no SPI on these pins: "
+            "use for example miso = 16, sck = 18 and mosi = 19"
         )
     return controllers.pop()
 
 
-def _pins(file: RigFile) -> Iterator[tuple[int, str, bool]]:
-    """Every pin in use, what for, and whether an input without a pull-up will do."""
+def _pins(file: RigFile) -> Iterator[PinUse]:
     for key in ("pump_pin", "button_pin"):
         if (pin := getattr(file, key)) is not None:
-            yield pin, key, False
+            yield PinUse(pin, key)
+    if outputs := file.outputs:
+        for key in ("ready", "fault", "unknown"):
+            if (pin := getattr(outputs, key)) is not None:
+                yield PinUse(pin, f"outputs.{key}")
+        labels = {pin: label for label, pin in outputs.labels.items()}
+        yield from (PinUse(pin, f"the output for {label!r}") for pin, label in labels.items())
     for name in ("i2c", "i2c2", "spi"):
         for key, pin in getattr(file, name) or ():
             if key != "hz":
-                yield pin, f"{name}.{key}", key == "miso"
+                yield PinUse(pin, f"{name}.{key}", only_read=key == "miso")
     for index, chip in enumerate(file.chips):
-        place = chip_place(file, index)
-        if isinstance(chip, Converter):
-            yield from ((pin, f"{use} of {place}", False) for pin, use in chip.pins())
-        if isinstance(chip, OnChipAdc):
-            inputs = {sensor.input: sensor.name for sensor in chip.sensors}
-            yield from ((pin, f"the input of {name}", True) for pin, name in inputs.items())
-        if isinstance(chip, Own):
-            yield from ((pin, f"pins of {place}", True) for pin in chip.pins)
+        for pin, use, only_read in chip.used_pins():
+            yield PinUse(pin, f"{use} of {chip_place(file, index)}", only_read)

@@ -9,11 +9,14 @@ class Hardware:
     """What stands in for the chips around the virtual board.
 
     The folders of `modules` go on its `sys.path`. `boot` is MicroPython code that runs at every
-    reset, when the file system is there and before main.py.
+    reset, after the file system is mounted and before main.py.
     """
 
     modules: tuple[Path, ...] = ()
     boot: str = ""
 
 
-HARDWARE = Hardware((Path(__file__).parent / "micropython",), "import clock\nclock.install()")
+HARDWARE = Hardware(
+    (Path(__file__).parent / "micropython",),
+    "import clock, fakes.own\nclock.install()\nfakes.own.install()",
+)

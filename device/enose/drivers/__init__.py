@@ -1,12 +1,12 @@
 """What all drivers share.
 
 A driver is a module with a class `Driver(settings, bus)`. Its generator `run(values)` sets the chip
-up, and then measures for ever. It yields the milliseconds to wait, or DONE once `values` holds an
-integer or the cause of a fault for each channel. An OSError or a SensorError is a fault of every
-channel, and `run` is then called anew for the next reading.
+up, and then measures for ever. To wait, it yields a number of milliseconds. It yields DONE when
+`values` holds an integer, or the cause of a fault, for each channel. If it raises OSError or
+SensorError, every channel has a fault, and `run` is called again for the next reading.
 
-After DONE a driver rests until the next reading, unless it sets `free_running`. Its `stop()`, if it
-has one, switches the heater off.
+After DONE, a driver waits for the next reading, unless it sets `free_running`. It may have a method
+`stop()`, which switches its heater off.
 """
 
 TYPE_CHECKING = False
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     Steps: TypeAlias = Iterator[int]
 
 DONE = -1
-LARGEST = 0x3FFF_FFFF  # the largest integer that a 32-bit board holds without allocating
+LARGEST = 0x3FFF_FFFF  # A 32-bit board must allocate memory for any larger integer.
 
 NO_ANSWER = "no answer"
 BAD_CHECKSUM = "bad checksum"
@@ -29,7 +29,8 @@ NO_SIGNAL = "no signal"
 SATURATED = "saturated"
 HEATER_UNSTABLE = "heater unstable"
 MISSED_STEP = "missed heater step"
+WARMING_UP = "warming up"
 
 
 class SensorError(Exception):
-    """A chip has failed. The one argument is the cause."""
+    """A chip has failed. The only argument is the cause."""

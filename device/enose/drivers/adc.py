@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
     from enose.drivers import Settings
 
-_SAMPLES = 16  # averaged, because these ADCs are noisy in their last few bits
+_SAMPLES = 16  # They are averaged, because the last few bits of these ADCs are noisy.
 
 
 class Converter:
@@ -29,9 +29,9 @@ class Converter:
         return scale(total, self._reference_uv, _SAMPLES << 16)
 
     def _open(self, pin: int) -> "Any":
-        # Given a bare channel number, a Pico would leave the pin's pull-down on.
+        # With a channel number in place of a Pin, a Pico would leave the pin's pull-down on.
         adc: "Any" = ADC(Pin(pin))
         if hasattr(adc, "ATTN_11DB"):
-            adc.init(atten=adc.ATTN_11DB)  # the widest range of an ESP32
+            adc.init(atten=adc.ATTN_11DB)  # This is the widest range of an ESP32.
         self._adcs[pin] = adc
         return adc

@@ -1,4 +1,4 @@
-"""Texas Instruments' ADS1115: four inputs of 16 bits, on I2C."""
+"""Texas Instruments' ADS1115, a 16-bit ADC with four inputs, on I2C."""
 
 from time import sleep_us
 
@@ -16,13 +16,13 @@ if TYPE_CHECKING:
 _RESULT = const(0)
 _CONFIG = const(1)
 
-# The config register's high byte. Its top bit is written to start, and reads as 1 when idle.
+# In the config register's high byte, the top bit starts a conversion. It reads 1 when that is over.
 _START = const(0x80)
 _IDLE = const(0x80)
 _AGAINST_GROUND = const(0x40)
-_SINGLE_SHOT = const(0x01)  # in continuous mode, nothing tells one input's result from the next
+_SINGLE_SHOT = const(0x01)  # Continuous mode does not show which input a result belongs to.
 _FULL_SCALES_UV = (6_144_000, 4_096_000, 2_048_000, 1_024_000, 512_000, 256_000)
-# Its low byte.
+# These go into the register's low byte.
 _SAMPLES_PER_S = (8, 16, 32, 64, 128, 250, 475, 860)
 _NO_COMPARATOR = const(0x03)
 
@@ -35,12 +35,12 @@ class Converter:
         gain = _FULL_SCALES_UV.index(self._full_scale_uv)
         self._high = _START | _AGAINST_GROUND | gain << 1 | _SINGLE_SHOT
         self._low = _SAMPLES_PER_S.index(settings["samples_per_s"]) << 5 | _NO_COMPARATOR
-        self._conversion_us = 1_100_000 // settings["samples_per_s"]  # its clock may be 10% slow
+        self._conversion_us = 1_100_000 // settings["samples_per_s"]  # Its clock may be 10% slow.
         self._word = bytearray(2)
 
     def microvolts(self, position: int) -> int:
         word = self._word
-        # A busy chip ignores a start, and would then pass off another input's result as this one.
+        # A busy chip ignores a start, and would then give us the result of another input.
         self._wait_until_idle()
         high = self._high | position << 4
         word[0], word[1] = high, self._low
@@ -48,13 +48,13 @@ class Converter:
         sleep_us(self._conversion_us)
         self._wait_until_idle()
         if word[0] != high or word[1] != self._low:
-            raise SensorError(BAD_REPLY)  # it has lost power, or is some other chip
+            raise SensorError(BAD_REPLY)  # The chip has lost power, or it is not an ADS1115.
         self._bus.readfrom_mem_into(self._address, _RESULT, word)
         code = word[0] << 8 | word[1]
         return scale(code - 0x10000 if code & 0x8000 else code, self._full_scale_uv, 0x8000)
 
     def _wait_until_idle(self) -> None:
-        """Leaves the config register in the buffer."""
+        """Wait for the chip. Afterwards, the buffer holds the config register."""
         for _ in range(6):
             self._bus.readfrom_mem_into(self._address, _CONFIG, self._word)
             if self._word[0] & _IDLE:

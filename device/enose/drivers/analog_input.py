@@ -1,4 +1,4 @@
-"""One analogue sensor: from its ADC input, through any multiplexer, to ohms or microvolts."""
+"""Reading one analogue sensor through its ADC and any multiplexer, in ohms or microvolts."""
 
 from enose.drivers import LARGEST, NO_ANSWER, NO_SIGNAL, SATURATED, SensorError
 from enose.drivers.arithmetic import scale
@@ -23,11 +23,11 @@ class Inputs:
             self._multiplexer = Multiplexer(settings["mux_pins"])
 
     def measure(self, sensor: "AnalogSensor") -> "int | str":
-        """The sensor's value, or the cause of its fault. This takes one conversion, or two."""
+        """Return the sensor's value or the cause of its fault, after one or two conversions."""
         try:
             if sensor.mux_input is not None:
                 self._multiplexer.select(sensor.mux_input)
-                # The ADC's sampling capacitor still holds some of the last signal.
+                # The ADC's sampling capacitor still holds a part of the last signal.
                 self._converter.microvolts(sensor.input)
             microvolts = self._converter.microvolts(sensor.input)
         except OSError:
@@ -36,31 +36,40 @@ class Inputs:
             cause: str = error.args[0]
             return cause
         if microvolts <= self._floor_uv:
-            return NO_SIGNAL
-        return SATURATED if microvolts >= self._top_uv else sensor.convert(microvolts)
+            return sensor.too_low
+        return sensor.too_high if microvolts >= self._top_uv else sensor.convert(microvolts)
 
 
 class AnalogSensor:
-    """A sensor in series with its load, whose voltage reaches the ADC through a divider."""
+    """A sensor in series with its load. The voltage between them reaches the ADC through a divider.
+
+    `too_low` and `too_high` are the faults for a voltage that is out of range.
+    """
 
     def __init__(self, settings: "Settings") -> None:
         self.input, self.mux_input = settings["input"], settings["mux_input"]
         self._in_ohms = settings["unit"] == "ohm"
-        upper, lower = settings["divider_ohms"] or (0, 1)
+        # If the load goes to the supply, the voltage rises with the sensor's resistance.
+        self._rising = self._in_ohms and settings["load_to"] == "supply"
+        self.too_low = SATURATED if self._rising else NO_SIGNAL
+        self.too_high = NO_SIGNAL if self._rising else SATURATED
         self._supply_uv = settings["supply_uv"]
-        # What the ADC would get from a sensor of no resistance.
-        self._peak_uv = self._supply_uv * lower // (upper + lower)
-        self._load_ohms = settings["load_ohms"]
-        if self._in_ohms and upper:
-            load, divider = self._load_ohms, upper + lower
-            self._load_ohms = (load * divider + (load + divider) // 2) // (load + divider)
+        self._peak_uv = self._supply_uv  # This is the highest voltage that the ADC can get.
+        self._load_ohms = load = settings["load_ohms"]
+        if settings["divider_ohms"]:
+            upper, lower = settings["divider_ohms"]
+            divider = upper + lower
+            self._peak_uv = self._supply_uv * lower // (divider + load if self._rising else divider)
+            if self._in_ohms:  # The divider acts as if it were in parallel with the load.
+                self._load_ohms = (load * divider + (load + divider) // 2) // (load + divider)
 
     def convert(self, microvolts: int) -> "int | str":
-        """The sensor's ohms, or the microvolts at its output, from those at the ADC."""
+        """Turn the microvolts at the ADC into the sensor's ohms, or its output in microvolts."""
         if microvolts >= self._peak_uv - (self._peak_uv >> 9):
-            return SATURATED
+            return self.too_high
         if not self._in_ohms:
             return scale(microvolts, self._supply_uv, self._peak_uv)
-        if self._peak_uv // microvolts >= LARGEST // self._load_ohms:
+        across_load = self._peak_uv - microvolts if self._rising else microvolts
+        if self._peak_uv // across_load >= LARGEST // self._load_ohms:
             return NO_SIGNAL
-        return scale(self._peak_uv - microvolts, self._load_ohms, microvolts)
+        return scale(self._peak_uv - across_load, self._load_ohms, across_load)

@@ -1,15 +1,15 @@
-"""Scaling an integer without the long product that would allocate."""
+"""Scaling an integer without a large product, for which the board would allocate memory."""
 
 
 def scale(value: int, numerator: int, denominator: int) -> int:
-    """Exactly `value * numerator // denominator`.
+    """Return exactly `value * numerator // denominator`.
 
-    No step leaves 31 bits if the arguments and the result fit them, and 0 < denominator <= 2**23.
+    Every step fits in 31 bits if the arguments and the result do, and 0 < denominator <= 2**23.
     """
     if numerator < 0:
         value, numerator = -value, -numerator
     whole, part = value // denominator, value % denominator
-    # Long multiplication of `part` by 6-bit digits, dividing as it goes.
+    # Multiply `part` by the numerator six bits at a time, and divide after each step.
     quotient = rest = 0
     shift = 24
     while shift >= 0:

@@ -1,12 +1,12 @@
-"""What Bosch's BME680 and BME688 do alike in every mode: registers, set-up and data fields.
+"""The registers, set-up and data fields that all modes of Bosch's BME680 and BME688 share.
 
 A driver's values are the ohms at each heater step, then temperature, humidity and pressure.
-A write is a series of pairs of a register and its value.
+A write to the chip is a series of pairs, each with a register and its value.
 """
 
 from micropython import const
 
-from enose.drivers import BAD_REPLY, HEATER_UNSTABLE, SATURATED, WRONG_CHIP, SensorError
+from enose.drivers import BAD_REPLY, HEATER_UNSTABLE, WRONG_CHIP, SensorError
 from enose.drivers.bme68x_calibration import Calibration
 
 TYPE_CHECKING = False
@@ -28,17 +28,17 @@ _RESET = b"\xe0\xb6"
 RESET_MS = const(10)
 
 FIELD_BYTES = const(17)
-NEW_DATA = const(0x80)  # in a field's first byte, above the heater step
+NEW_DATA = const(0x80)  # This bit is in a field's first byte, above the heater step.
 STEP_MASK = const(0x0F)
 _GAS_VALID = const(0x20)
 _HEATER_STABLE = const(0x10)
 _NO_STANDBY = const(0x80)
 
-_FINE_RANGE = (-60 * 5120, 125 * 5120)  # well beyond the -40 to 85 C at which the chip works
+_FINE_RANGE = (-60 * 5120, 125 * 5120)  # The chip works only from -40 to 85 C.
 
 
 def time_code(units: int) -> int:
-    """A heating time as six bits, under two that multiply them by 1, 4, 16 or 64."""
+    """Encode a heating time. The top two bits multiply the other six by 1, 4, 16 or 64."""
     factor = 0
     while units > 0x3F:
         units >>= 2
@@ -47,14 +47,14 @@ def time_code(units: int) -> int:
 
 
 class Bme68x:
-    """A driver but for its `run`, which each mode adds."""
+    """The base class of the drivers. The driver for each mode adds `run`."""
 
     def __init__(self, settings: "Settings", bus: "I2C") -> None:
         self._bus = bus
         self._address = settings["address"]
         self.heater = settings["heater"]
         self._is_bme688 = settings["part"] == "bme688"
-        # The two parts start a gas measurement by different bits, and keep it in different places.
+        # The two parts use different bits to start a gas measurement and different bytes for it.
         self.run_gas = _NO_STANDBY | (0x20 if self._is_bme688 else 0x10)
         self._gas_place = 15 if self._is_bme688 else 13
 
@@ -80,20 +80,23 @@ class Bme68x:
         return fields[start + self._gas_place + 1] & _GAS_VALID != 0
 
     def ohms(self, fields: bytearray, start: int) -> "int | str":
+        """Return the resistance in the field at `start`, or the cause of a fault.
+
+        The ends of the range are not faults. A healthy chip reaches the top on a cool heater step
+        in clean air, and the bottom in alcohol vapour.
+        """
         flags = fields[start + self._gas_place + 1]
         raw, gas_range = fields[start + self._gas_place] << 2 | flags >> 6, flags & 0x0F
         if not flags & _GAS_VALID:
             return BAD_REPLY
         if not flags & _HEATER_STABLE:
             return HEATER_UNSTABLE
-        if (raw == 0 and gas_range == 0) or (raw == 1023 and gas_range == 15):
-            return SATURATED
         if self._is_bme688:
             return self._calibration.bme688_ohms(raw, gas_range)
         return self._calibration.bme680_ohms(raw, gas_range)
 
     def environment(self, fields: bytearray, start: int, values: "Values") -> None:
-        """Fill the last three of `values`."""
+        """Put the temperature, humidity and pressure into the last three places of `values`."""
         calibration = self._calibration
         fine = calibration.fine_temperature(_twenty_bits(fields, start + 5))
         if not _FINE_RANGE[0] < fine < _FINE_RANGE[1]:

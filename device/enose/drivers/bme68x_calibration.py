@@ -1,4 +1,4 @@
-"""From a BME680's or BME688's raw numbers to physical ones, by that chip's own constants.
+"""Converting the raw numbers of a BME680 or BME688 to physical units, with the chip's constants.
 
 These are Bosch's floating-point formulas, regrouped so that they run in 31-bit integers. The
 constants keep the names that Bosch gives them.
@@ -12,7 +12,7 @@ from enose.drivers.arithmetic import scale
 # The BME680's corrections for each of its 16 gas ranges, in thousandths.
 _K1 = (0, 0, 0, 0, 0, -10, 0, -8, 0, 0, -2, -5, 0, -10, 0, 0)
 _K2 = (0, 0, 0, 0, 1, 7, 0, -8, -1, 0, 0, 0, 0, 0, 0, 0)
-_AMBIENT_C = 25  # fixed, so that a heater step is the same in every recording
+_AMBIENT_C = 25  # This is fixed, so that a heater step is the same in every recording.
 
 
 class Calibration:
@@ -34,16 +34,16 @@ class Calibration:
             raise SensorError(BAD_REPLY)
 
     def fine_temperature(self, raw: int) -> int:
-        """The temperature in 1/5120 of a degree, which the other formulas take as `fine`."""
+        """Return the temperature in 1/5120 of a degree, which the formulas call `fine`."""
         rise = raw - (self._t1 << 4)
         return scale(rise, self._t2, 1 << 14) + scale(scale(rise, rise, 1 << 20), self._t3, 1 << 10)
 
     def temperature(self, fine: int) -> int:
-        """Thousandths of a degree Celsius."""
+        """Return the temperature in thousandths of a degree Celsius."""
         return scale(fine, 1000, 5120)
 
     def humidity(self, raw: int, fine: int) -> int:
-        """Thousandths of a percent."""
+        """Return the relative humidity in thousandths of a percent."""
         sixteenths = (raw - (self._h1 << 4) << 4) - scale(fine, self._h3, 640)
         squared = scale(fine, fine, 5120 * 320)  # 16 times the square of the temperature
         gain = (1 << 20) + scale(fine, self._h4, 80) + (squared * self._h5 >> 4)
@@ -53,11 +53,11 @@ class Calibration:
         return min(max(result, 0), 100_000)
 
     def pressure(self, raw: int, fine: int) -> int:
-        """Pascals."""
+        """Return the pressure in pascals."""
         warmth = (fine >> 1) - 64_000
         squared = scale(warmth, warmth, 1 << 14)
         offset = (self._p4 << 4) + (squared * self._p6 >> 17) + scale(warmth, self._p5, 1 << 13)
-        drift = (squared * self._p3 >> 10) + scale(warmth, self._p2, 1 << 10)  # of 2**24
+        drift = (squared * self._p3 >> 10) + scale(warmth, self._p2, 1 << 10)  # in units of 2**-24
         span = (self._p1 << 6) + scale(drift, self._p1, 1 << 18)
         rough = scale((1 << 20) - raw - offset, 6250 << 6, span)
         squared = scale(rough, rough, 1 << 16)
@@ -79,7 +79,7 @@ class Calibration:
         return scale(2_000_000, 1 << 18 - gas_range, 4096 + 3 * (raw - 512)) + 1 >> 1
 
     def heater_code(self, celsius: int) -> int:
-        """The register value for a heater temperature. It uses floats, so it is for setting up."""
+        """Return the register value for a heater temperature. Floats allocate, so call it once."""
         slope = 0.00235 + 0.0005 * self._g2 / 32768
         ohms = (self._g1 / 16 + 49) * (1 + slope * celsius) + self._g3 * _AMBIENT_C / 1024
         trimmed = ohms * 4 / (4 + self._heat_range) / (1 + 0.002 * self._heat_value)

@@ -1,4 +1,4 @@
-"""The BME680 and BME688 in forced mode: one pulse of heat, and one measurement, for each step."""
+"""The BME680 and BME688 in forced mode, where a step is one heat pulse and one measurement."""
 
 from micropython import const
 
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 _HUMIDITY_ONCE = const(0x01)
 _MEASURE = const(0b010_001_01)  # temperature twice, pressure once, forced mode
-_MEASURING_MS = const(14)  # 1963 us for each of those four conversions, and 5293 us besides
+_MEASURING_MS = const(14)  # Each of the 4 conversions takes 1963 us, and the rest takes 5293 us.
 _TRIES = const(5)
 _RETRY_MS = const(10)
 
@@ -27,19 +27,19 @@ class Driver(bme68x.Bme68x):
                 yield _MEASURING_MS + self.heater[step]["ms"]
                 for _ in range(_TRIES):
                     self.read_fields(field)
-                    # Until the measurement ends, the field holds the one before it.
+                    # Until the measurement ends, the field holds the previous measurement.
                     if field[0] & bme68x.NEW_DATA and field[0] & bme68x.STEP_MASK == step:
                         break
                     yield _RETRY_MS
                 else:
                     raise SensorError(TIMED_OUT)
                 values[step] = self.ohms(field, 0)
-                if step == 0:  # before the pulses have warmed the package
+                if step == 0:  # The later pulses would warm the package.
                     self.environment(field, 0, values)
             yield DONE
 
     def _commands(self) -> "list[bytes]":
-        """What starts each step. It sets everything, in case the chip has been without power."""
+        """Return the command for each step. It sets everything, in case the chip lost power."""
         calibration = self.identify()
         return [
             bytes((bme68x.HEATER_CODES + step, calibration.heater_code(heat["celsius"])))

@@ -11,12 +11,12 @@ if TYPE_CHECKING:
 _HEATERS_ON = b"\xfe"
 _HEATERS_OFF = b"\xff"
 _READ = (b"\x01", b"\x03", b"\x05", b"\x07")  # GM-102B, GM-302B, GM-502B, GM-702B
-_PAUSE_MS = 1  # its microcontroller needs this after every transfer
+_PAUSE_MS = 1  # Its microcontroller needs this pause after every transfer.
 _FULL_SCALE = 1023
 
 
 def count(reply: bytearray) -> "int | str":
-    """The value of a little-endian reply. It has no checksum, so only its range can be checked."""
+    """Return the value of a little-endian reply. It has no checksum, so we check its range."""
     value = reply[1] << 8 | reply[0]
     if value > _FULL_SCALE or reply[2] or reply[3]:
         return BAD_REPLY
@@ -31,7 +31,7 @@ class Driver:
     def run(self, values: "Values") -> "Steps":
         reply = bytearray(4)
         while True:
-            # Sent every time, because nothing shows that the module has been without power.
+            # This is sent every time, because the module does not show that it lost power.
             self._bus.writeto(self._address, _HEATERS_ON)
             yield _PAUSE_MS
             for index in range(len(_READ)):

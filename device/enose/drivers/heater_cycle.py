@@ -1,6 +1,6 @@
-"""An analogue sensor whose heater steps through voltages, as the MQ-7's must.
+"""An analogue sensor whose heater steps through several voltages, such as the MQ-7.
 
-The sensor is read at the end of each step. A fault of the ADC leaves the cycle running.
+The sensor is read at the end of each step. The cycle keeps running if the ADC has a fault.
 """
 
 from time import ticks_add, ticks_diff, ticks_ms
@@ -14,11 +14,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from enose.drivers import Settings, Steps, Values
 
-_PWM_HZ = 1000  # far quicker than a heater cools
+_PWM_HZ = 1000  # This is much faster than a heater can cool.
 
 
 def duty(volts: float, supply_v: float) -> int:
-    """The 16-bit duty that heats as a steady `volts` would: power goes with the square."""
+    """Return the 16-bit PWM duty that gives the same power as a steady voltage of `volts`."""
     return round(65535 * (volts / supply_v) ** 2)
 
 

@@ -1,4 +1,4 @@
-"""Microchip's MCP3008: eight inputs of 10 bits, on SPI."""
+"""Microchip's MCP3008, a 10-bit ADC with eight inputs, on SPI."""
 
 from machine import Pin
 from micropython import const
@@ -14,13 +14,13 @@ if TYPE_CHECKING:
 
 _START = const(0x01)
 _AGAINST_GROUND = const(0x80)
-_NULL_BIT = const(0x04)  # the chip drives it low just before the result
+_NULL_BIT = const(0x04)  # The chip drives this bit low just before the result.
 
 
 class Converter:
     def __init__(self, settings: "Settings", bus: "SPI") -> None:
         self._bus = bus
-        # High to begin with: a chip that powered up selected stays deaf until it sees a rise.
+        # The pin starts high, because a chip that was selected at power-on first needs a rise.
         self._select = Pin(settings["cs_pin"], Pin.OUT, value=1)
         self._reference_uv = settings["reference_uv"]
         self._command = bytearray((_START, 0, 0))

@@ -2,8 +2,8 @@
 
 from time import sleep_ms
 
-from enose.drivers import DONE, NO_SIGNAL, SATURATED
-from enose.drivers.sensirion import word
+from enose.drivers import DONE
+from enose.drivers.sensirion import raw_count, word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,13 +29,12 @@ class Driver:
             self._bus.writeto(self._address, _MEASURE)
             yield _MEASURING_MS
             self._bus.readfrom_into(self._address, reply)
-            count = word(reply, 0)
-            values[0] = SATURATED if count == 0xFFFF else count or NO_SIGNAL
+            values[0] = raw_count(word(reply, 0))
             yield DONE
 
     def stop(self) -> None:
         try:
             self._bus.writeto(self._address, _HEATER_OFF)
         except OSError:
-            sleep_ms(_MEASURING_MS + 1)  # it takes no command while it measures
+            sleep_ms(_MEASURING_MS + 1)  # The chip accepts no command while it measures.
             self._bus.writeto(self._address, _HEATER_OFF)

@@ -1,4 +1,4 @@
-"""Sensirion's SHT3x and SHT4x: thousandths of a degree Celsius, and of a percent of humidity."""
+"""Sensirion's SHT3x and SHT4x. The values are thousandths of a degree Celsius and of a percent."""
 
 from enose.drivers import DONE
 from enose.drivers.arithmetic import scale
@@ -10,8 +10,8 @@ if TYPE_CHECKING:
 
     from enose.drivers import Settings, Steps, Values
 
-# For each part: the command to measure with high repeatability and no clock stretching, the ms
-# that this takes, and the humidity at the lowest and the highest word.
+# Each entry holds the command to measure with high repeatability and no clock stretching, the
+# milliseconds that this takes, and the humidity at the lowest and at the highest word.
 _PARTS = {
     "sht3x": (b"\x24\x00", 16, 0, 100_000),
     "sht4x": (b"\xfd", 10, -6_000, 119_000),

@@ -1,13 +1,13 @@
-"""A stand-in for `time`. Sleeping only moves it on, so an hour of sniffing takes a moment."""
+"""A stand-in for `time`. Sleeping only advances the clock, so an hour passes in a moment."""
 
 import sys
 
-_TICKS_PERIOD = 1 << 30  # as on a 32-bit board
+_TICKS_PERIOD = 1 << 30  # This is the period on a 32-bit board.
 
-# The ticks wrap two seconds after power-on, where on a board it would take twelve days.
+# The ticks wrap two seconds after power-on, while on a real board that takes twelve days.
 now_us = (_TICKS_PERIOD - 2000) * 1000
 on_sleep = None
-"""If set, it is called with the microseconds of each sleep, once they have passed."""
+"""If this is a function, it is called after each sleep with the microseconds that passed."""
 
 
 def install() -> None:

@@ -8,17 +8,51 @@ import errno
 
 import clock
 
-levels = {}  # by pin: 0 or 1
-duties = {}  # by pin: its PWM's duty, out of 65535
-on_change = {}  # by pin: a function of its new level
-signals = {}  # by pin: the signal on it
-i2c_chips = {}  # by bus: chips by address
-spi_chips = {}  # by the pin that selects it: a chip
+# The keys of these dictionaries are pins.
+levels = {}  # The level of the pin, 0 or 1.
+duties = {}  # The duty of its PWM, out of 65535.
+on_change = {}  # A function that is called with its new level.
+signals = {}  # The analogue signal on it.
+pulses = {}  # The widths in microseconds of the pulses that are about to arrive.
+spi_chips = {}  # The chip that it selects.
+
+i2c_chips = {}  # For each bus, the chips by their address.
 adc_reference_v = 3.3
+watchdog = None  # The WDT that was made last.
+
+
+def disable_irq() -> int:
+    return 0
+
+
+def enable_irq(state: int) -> None:
+    pass
+
+
+def time_pulse_us(pin: "Pin", level: int, timeout_us: int) -> int:
+    if not pulses.get(pin.number):
+        clock.advance(timeout_us)
+        return -1
+    width_us = pulses[pin.number].pop(0)
+    clock.advance(50 + width_us)
+    return width_us
+
+
+class WDT:
+    """It never resets the board. `fed_ms` holds the ticks at which it was last fed."""
+
+    def __init__(self, id: int = 0, timeout: int = 5000) -> None:
+        global watchdog
+        watchdog = self
+        self.timeout = timeout
+        self.feed()
+
+    def feed(self) -> None:
+        self.fed_ms = clock.ticks_ms()
 
 
 class Pin:
-    IN, OUT = 0, 1
+    IN, OUT, OPEN_DRAIN = 0, 1, 2
     PULL_UP, PULL_DOWN = 1, 2
 
     def __init__(self, number: int, mode: int = -1, pull: int = -1, *, value: int = -1) -> None:
@@ -57,7 +91,7 @@ class PWM:
 
 
 class ADC:
-    """Twelve bits, stretched to sixteen as on a Pico."""
+    """It has 12 bits, which are stretched to 16 as on a Pico."""
 
     def __init__(self, pin: Pin) -> None:
         self._number = pin.number
@@ -75,7 +109,11 @@ class I2C:
         self._register = bytearray(1)
 
     def writeto(self, address: int, data: bytes) -> int:
-        self._address(address, len(data)).write(data)
+        if address == 0:
+            for chip in self._chips.values():
+                chip.general_call(data)
+        else:
+            self._address(address, len(data)).write(data)
         return len(data)
 
     def readfrom_into(self, address: int, buffer: bytearray) -> None:
@@ -99,7 +137,7 @@ class I2C:
         return self.readfrom(address, size)
 
     def _address(self, address: int, size: int) -> object:
-        """The chip that answers, once the time of a transfer of `size` bytes has passed."""
+        """Let the time of a transfer of `size` bytes pass, and return the chip that answers."""
         clock.advance((size + 1) * self._byte_us)
         chip = self._chips.get(address)
         if chip is None or not chip.plugged:
@@ -114,7 +152,7 @@ class SPI:
     def write_readinto(self, sent: bytes, received: bytearray) -> None:
         clock.advance(len(sent) * self._byte_us)
         for index in range(len(received)):
-            received[index] = 0xFF  # nothing drives the line
+            received[index] = 0xFF  # This is what a line reads when no chip drives it.
         for pin in spi_chips:
             if spi_chips[pin].plugged and not levels.get(pin, 0):
                 spi_chips[pin].exchange(sent, received)

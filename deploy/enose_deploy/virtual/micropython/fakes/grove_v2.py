@@ -1,17 +1,14 @@
 """A fake of the Grove Multichannel Gas Sensor v2."""
 
 import clock
-from fake_chip import FakeChip
+
+from fakes import FakeChip
 
 _COLD_COUNT = 5
 
 
-class FakeGrove(FakeChip):
-    """`values` holds four counts. It powers up cold, and a hasty read gets the reply before."""
-
-    def __init__(self) -> None:
-        self.values = [0.0] * 4
-        super().__init__()
+class Fake(FakeChip):
+    """`values` holds four counts. It starts cold. A read that is too early gets the last reply."""
 
     def power_on(self) -> None:
         self.heating = False

@@ -7,7 +7,8 @@ with made-up calibration constants. It shares no code with the driver.
 from struct import pack
 
 import clock
-from fake_chip import FakeChip
+
+from fakes import FakeChip
 
 T1, T2, T3 = 26000, 26300, 3
 P1, P2, P3, P4, P5, P6, P7, P8, P9, P10 = 36500, -10400, 88, 7000, -120, 30, 40, -3000, -2400, 30
@@ -21,17 +22,21 @@ _OVERSAMPLING = (0, 1, 2, 4, 8, 16, 16, 16)
 class FakeBme68x(FakeChip):
     """`values` holds the ohms at each step, then degrees Celsius, percent humidity and pascals.
 
-    A field is stale until its measurement ends, and is new only until it is read. In parallel
-    mode, three fields are overwritten in turn, and most hold no gas measurement. `slowness`
-    stretches every measurement, and `heater_works` is what the stability bit shows.
+    A field keeps its old data until its measurement ends. In parallel mode, three fields are
+    overwritten in turn, most hold no gas measurement, and some gas measurements come twice.
     """
 
-    def __init__(self, part: str, steps: int) -> None:
-        self._is_bme688 = part == "bme688"
-        self.values = [1e5] * steps + [22.0, 45.0, 101_325.0]
-        self.slowness = 1.0
-        self.heater_works = True
-        super().__init__()
+    slowness = 1.0  # This multiplies the time of every measurement.
+    heater_works = True  # The stability bit shows this.
+    reading_clears_new = True  # If this is false, a field is still marked as new after a read.
+
+    def __init__(self, settings: dict) -> None:
+        self._is_bme688 = settings["part"] == "bme688"
+        super().__init__(settings)
+        self.values[-3:] = [22.0, 45.0, 101_325.0]
+
+    def value_for(self, place: int, ohms: float) -> float:
+        return 10 * ohms
 
     def power_on(self) -> None:
         registers = self.registers = bytearray(256)
@@ -42,6 +47,7 @@ class FakeBme68x(FakeChip):
         registers[0xE4:0xEF] = pack("<bbbBbHhbb", H3, H4, H5, H6, H7, T1, G2, G1, G3)
         registers[0:5] = pack("<bBBBb", HEAT_VALUE, 0, HEAT_RANGE << 4 | 6, 0, RANGE_ERROR << 4)
         self._pointer = self._measurements = self._step = self._ticks = self._ends_at_us = 0
+        self._repeated_step = None
 
     @property
     def heating(self) -> bool:
@@ -55,7 +61,7 @@ class FakeBme68x(FakeChip):
             register, value = data[index], data[index + 1]
             if (register, value) == (0xE0, 0xB6):
                 self.power_on()
-            elif not self.heating:  # settings do not take while it measures
+            elif not self.heating:  # The chip ignores settings while it measures.
                 self.registers[register] = value
                 if register == 0x74:
                     self._ends_at_us = clock.now_us + self._duration_us()
@@ -65,7 +71,7 @@ class FakeBme68x(FakeChip):
         read = range(self._pointer, self._pointer + len(buffer))
         buffer[:] = self.registers[read.start : read.stop]
         for status in (0x1D, 0x2E, 0x3F):
-            if status in read:
+            if status in read and self.reading_clears_new:
                 self.registers[status] &= 0x7F
 
     def _duration_us(self) -> int:
@@ -86,13 +92,23 @@ class FakeBme68x(FakeChip):
                 self._fill(0x1D, registers[0x71] & 15, True)
                 registers[0x74] &= 0xFC
             else:
-                self._ticks += 1
-                last = self._ticks >= registers[0x64 + self._step]
-                self._fill(0x1D + 17 * (self._measurements % 3), self._step, last)
-                if last:
-                    self._step, self._ticks = (self._step + 1) % (registers[0x71] & 15), 0
+                self._tick()
                 self._ends_at_us += self._duration_us()
             self._measurements += 1
+
+    def _tick(self) -> None:
+        """Write the next field of parallel mode."""
+        start = 0x1D + 17 * (self._measurements % 3)
+        self._ticks += 1
+        if self._ticks >= self.registers[0x64 + self._step]:
+            self._fill(start, self._step, True)
+            self._repeated_step = self._step if self._measurements % 4 == 0 else None
+            self._step, self._ticks = (self._step + 1) % (self.registers[0x71] & 15), 0
+        elif self._repeated_step is not None:
+            self._fill(start, self._repeated_step, True)
+            self._repeated_step = None
+        else:
+            self._fill(start, self._step, False)
 
     def _fill(self, start: int, step: int, with_gas: bool) -> None:
         registers = self.registers
@@ -109,8 +125,8 @@ class FakeBme68x(FakeChip):
         registers[start : start + 17] = field
 
     def _gas(self, ohms: float) -> tuple:
-        """The raw number and range that come nearest to `ohms`."""
-        for gas_range in range(16):
+        """Return the raw number and the range that come nearest to `ohms`."""
+        for gas_range in range(14 if self._is_bme688 else 16):  # Real BME688s stop at range 13.
             if self._is_bme688:
                 raw = 512 + (1e6 * 2 ** (18 - gas_range) / ohms - 4096) / 3
             else:
@@ -151,7 +167,7 @@ def _environment(celsius: float, percent: float, pascals: float) -> bytes:
 
 
 def _search(rising: object, target: float, bits: int) -> int:
-    """The largest raw number at which a rising function does not pass `target`."""
+    """Return the largest raw number at which a rising function does not pass `target`."""
     raw = 0
     for bit in range(bits - 1, -1, -1):
         if rising(raw | 1 << bit) <= target:

@@ -1,0 +1,5 @@
+"""The fake for the driver of forced mode. One fake chip has both modes."""
+
+from fakes.bme68x import FakeBme68x
+
+Fake = FakeBme68x
