@@ -14,18 +14,21 @@ def command(
     seed: options.Seed = 0,
     json: options.Json = False,
 ) -> None:
-    """Update a model for drift from a few new labelled samples."""
-    from enose_trainer.calibration import calibrate
-    from enose_trainer.data import read_data
-    from enose_trainer.model_file import check_destination, load_nose, save_nose
+    """Correct a model for drift with a few new samples.
 
-    check_destination(output)
+    DATA holds about five new samples of each label.
+    """
+    from enose_trainer.calibration import calibrate
+    from enose_trainer.common.own_files import check_model
+    from enose_trainer.data import read_data
+    from enose_trainer.model_file import load_nose, save_nose
+
+    check_model(output, inputs=[model, *data])
     nose = load_nose(model)
-    dataset = read_data(data, options.names(groups), nose.layout, nose.labels)
-    result = calibrate(nose, dataset, seed)
+    result = calibrate(nose, read_data(data, options.names(groups), model=nose), seed)
     save_nose(result.nose, output)
     if json:
-        keys = ("samples", "before", "after", "added", "uncovered")
+        keys = ("samples", "before", "after", "added", "uncovered", "warnings")
         print_json({key: getattr(result, key) for key in keys})
     else:
         if result.before is not None:
@@ -34,5 +37,5 @@ def command(
         if result.added:
             typer.echo(f"New labels: {', '.join(result.added)}")
         typer.echo(f"Wrote {output}, calibrated on {result.samples:,} samples")
-    if result.uncovered:
-        warn(f"no new sample of {', '.join(result.uncovered)}: their drift is only estimated")
+    for warning in result.warnings:
+        warn(warning)

@@ -1,6 +1,6 @@
 """Bringing a nose up to date from a few new labelled samples, without its training data."""
 
-import logging
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,8 +10,11 @@ from enose_trainer.common.limits import MAX_CLASSES
 from enose_trainer.common.threads import one_thread
 from enose_trainer.data.dataset import Dataset
 from enose_trainer.errors import EnoseError
-from enose_trainer.evaluation import label_numbers
-from enose_trainer.features.table import baseline_range, with_answers
+from enose_trainer.evaluation import count_seen, label_numbers
+from enose_trainer.features.clean_air import baseline_range, clean_air_levels, clean_label
+from enose_trainer.features.fingerprints import fingerprints
+from enose_trainer.features.frontend import FrontEnd
+from enose_trainer.features.table import with_answers
 from enose_trainer.features.windows import cut_windows
 from enose_trainer.fitting.amounts import fit_lines, trained_range
 from enose_trainer.fitting.assembly import Assembly
@@ -21,21 +24,36 @@ from enose_trainer.fitting.tuning import HeldOutFold, Tuning, tune
 from enose_trainer.health import numbered_labels
 from enose_trainer.nose.layers import ClassSum, Layer, append
 from enose_trainer.nose.model import ClassStatistics, Examples, Nose
+from enose_trainer.stats.near_copies import may_be_consecutive, measure_runs
+from enose_trainer.stats.order import means_by, numbered
 
-log = logging.getLogger("enose")
-
-NEW_SHARE = 0.5  # Of the covariance, once there are enough new samples to estimate one.
+# The new samples give this share of the covariance, once they have this many degrees of freedom.
+NEW_SHARE = 0.5
 ENOUGH_FREEDOM = 10
 DRIFT_SHARE = 0.1  # Directions in which the classes have moved are trusted less from now on.
 FOLDS = 5
+GAUSSIAN_INVERSE_TEMPERATURE = 0.5  # This turns squared distances into Gaussian probabilities.
+
+NEAR_COPIES = (
+    "The new samples of a label are near copies of each other, as consecutive rows of a log are. "
+    "They count as one measurement, so the accuracy after calibration cannot be measured. Present "
+    "each odour several times, and take turns."
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """The new nose, and how the old and the new do on the calibration samples.
+    """The new nose, and how the old and the new one do on the calibration samples.
 
-    `after` is measured with each sample held out. It is None where that cannot be done, and both
-    are None for a nose without classes. `uncovered` are the labels that had no new sample.
+    Attributes:
+        nose: The calibrated nose.
+        samples: The number of new samples.
+        before: The accuracy of the old nose on them. It is None for a nose without classes.
+        after: The accuracy of the new nose, with each recording or run of near copies held out.
+            It is also None if some label has only one of these.
+        added: The labels that the nose did not know before.
+        uncovered: The labels that had no new sample.
+        warnings: What a user should know about the new nose and these figures.
     """
 
     nose: Nose
@@ -44,11 +62,12 @@ class Calibration:
     after: float | None
     added: tuple[str, ...]
     uncovered: tuple[str, ...]
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
-class _Nearest:
-    """Scores that are minus the distance to each class's nearest prototype: sums of one term."""
+class _NearestPrototype:
+    """A classifier whose scores are minus the distance to each class's nearest prototype."""
 
     classes: int
 
@@ -61,91 +80,136 @@ def calibrate(nose: Nose, dataset: Dataset, seed: int = 0) -> Calibration:
     """Move each class to where its new samples lie, and renew the confidence and the threshold.
 
     A class without new samples moves with the others, and a new label becomes a new class.
+
+    Args:
+        nose: A trained nose. It is not changed.
+        dataset: A few new samples, about five for each label.
+        seed: The seed for placing the prototypes.
     """
     dataset = with_answers(dataset, bool(nose.labels))
-    if nose.labels and (doubt := next(numbered_labels(dataset, nose.labels), None)):
-        raise EnoseError(f"{dataset.source}: {doubt}")
-    added = tuple(label for label in dataset.labels if nose.labels and label not in nose.labels)
-    labels = (*nose.labels, *added)
-    if len(labels) > MAX_CLASSES:
-        raise EnoseError(f"{dataset.source}: a model has at most {MAX_CLASSES} classes")
+    labels = _all_labels(nose, dataset)
     windows = cut_windows(dataset, nose.frontend.channels, nose.frontend.timing)
     samples = [dataset.samples[index] for index in windows.sample]
-    amounts = np.array([sample.amount for sample in samples], dtype=float)
+    amounts = np.full((len(samples), len(nose.amounts)), np.nan)
+    if nose.amounts and dataset.amounts:
+        amounts = dataset.amount_values[windows.sample]
     new = Examples(nose.frontend.levels(windows.readings), label_numbers(labels, samples), amounts)
+    labels, new = _without_empty_classes(nose, labels, new)
 
-    folds, right = [], []
-    fold = _folds(dataset.recordings[windows.sample], new.classes)
-    for test in (fold == number for number in np.unique(fold)):
-        rest = Examples(new.levels[~test], new.classes[~test])
-        known = np.union1d(np.arange(len(nose.statistics.counts)), rest.classes)
-        test &= np.isin(new.classes, rest.classes)
-        rest = replace(rest, classes=known.searchsorted(rest.classes))
-        if test.any():
-            network = _classify(nose, rest, seed, 1.0)[0].network()
-            nearest = network.run(nose.frontend.features(new.levels[test]))["distances"]
-            truth = known.searchsorted(new.classes[test])
-            folds.append(HeldOutFold(truth, nearest, -nearest if nose.labels else None))
-            right.extend(nearest.argmin(axis=1) == truth)
+    responses = nose.frontend.responses(new.levels)
+    runs = measure_runs(dataset, windows.sample, responses)
+    near_copies = may_be_consecutive(runs, responses)
+    folds = _held_out_folds(nose, new, runs.run if near_copies else runs.recording, seed)
+    # If nothing can be held out, the threshold stays as it is.
+    tuning = tune(folds) if folds else Tuning(GAUSSIAN_INVERSE_TEMPERATURE, nose.threshold)
+    updated = _updated(nose, labels, new, tuning, seed)
+    peak = np.maximum(nose.frontend.peak, np.abs(windows.readings).max(axis=(0, 1)))
+    updated = replace(updated, frontend=replace(updated.frontend, peak=peak))
+    if nose.fingerprints is not None:
+        more = fingerprints(dataset, nose.frontend.channels)
+        updated = replace(updated, fingerprints=np.union1d(nose.fingerprints, more))
 
-    # With nothing to hold out, the classes count as Gaussians and the threshold stays.
-    tuning = tune(folds) if folds else Tuning(inverse_temperature=0.5, threshold=nose.threshold)
-    assembly, statistics = _classify(nose, new, seed, tuning.inverse_temperature)
-    examples = _merge(nose.examples, new)
-    if examples.amounts is not None:
-        _add_amounts(assembly, nose, examples, len(new.classes))
-    frontend = replace(
-        nose.frontend,
-        peak=np.maximum(nose.frontend.peak, np.abs(windows.readings).max(axis=(0, 1))),
-        baseline_range=baseline_range(nose.frontend, examples.levels),
+    right = [hit for fold in folds for hit in fold.distances.argmin(axis=1) == fold.truth]
+    all_held_out = len(right) == len(new.classes)
+    before = float(np.mean(nose.judge_levels(new.levels).best == new.classes))
+    uncovered = tuple(k for number, k in enumerate(nose.labels) if number not in new.classes)
+    seen = count_seen(nose, dataset, new.levels, windows.sample)
+    return Calibration(
+        updated,
+        len(dataset.samples),
+        before=before if labels else None,
+        after=float(np.mean(right)) if labels and all_held_out else None,
+        added=labels[len(nose.labels) :],
+        uncovered=uncovered,
+        warnings=(
+            *([NEAR_COPIES] if labels and near_copies and not all_held_out else []),
+            *_warnings(nose, amounts, uncovered, seen),
+        ),
     )
-    updated = replace(
+
+
+def _all_labels(nose: Nose, dataset: Dataset) -> tuple[str, ...]:
+    """The labels of `nose`, followed by those that only `dataset` has."""
+    if not nose.labels:
+        return ()
+    if doubt := next(numbered_labels(dataset, nose.labels), None):
+        raise EnoseError(f"{dataset.source}: {doubt}")
+    labels = (*nose.labels, *(label for label in dataset.labels if label not in nose.labels))
+    if len(labels) > MAX_CLASSES:
+        raise EnoseError(f"{dataset.source}: a model can have at most {MAX_CLASSES} classes")
+    return labels
+
+
+def _without_empty_classes(
+    nose: Nose, labels: tuple[str, ...], new: Examples
+) -> tuple[tuple[str, ...], Examples]:
+    """Drop a new label if none of its runs was long enough to fill a window."""
+    known = np.union1d(np.arange(len(nose.statistics.counts)), new.classes)
+    kept = tuple(labels[number] for number in known) if labels else ()
+    return kept, replace(new, classes=known.searchsorted(new.classes))
+
+
+def _warnings(nose: Nose, amounts: Floats, uncovered: tuple[str, ...], seen: int) -> Iterator[str]:
+    if seen:
+        yield (
+            f"The model was already trained or calibrated on {seen:,} of these samples, so they "
+            "say nothing about drift, and the figures are too good. Record new ones."
+        )
+    if uncovered:
+        yield f"There is no new sample of {', '.join(uncovered)}, so their drift is only estimated."
+    absent = np.isnan(amounts).all(axis=0)
+    if absent.any():
+        names = [amount.name for amount, gone in zip(nose.amounts, absent, strict=True) if gone]
+        which = "amounts" if absent.all() else ", ".join(names)
+        yield f"The new samples have no {which}, so these estimates are not corrected for drift."
+
+
+def _held_out_folds(nose: Nose, new: Examples, unit: Ints, seed: int) -> list[HeldOutFold]:
+    """Calibrate without each fold in turn, and measure its windows. A `unit` is kept whole."""
+    _, first, which = np.unique(unit, return_index=True, return_inverse=True)
+    # Dealing the units out in the order of their classes spreads each class over the folds.
+    fold = (new.classes[first].argsort(kind="stable").argsort() % FOLDS)[which]
+    folds = []
+    for held in (fold == number for number in np.unique(fold)):
+        test = held & np.isin(new.classes, new.classes[~held])
+        if not test.any():
+            continue
+        known = np.union1d(np.arange(len(nose.statistics.counts)), new.classes[~held])
+        rest = Examples(new.levels[~held], known.searchsorted(new.classes[~held]))
+        statistics = blend_statistics(nose.statistics, _features(nose, rest.levels), rest.classes)
+        network = _classifier(nose, rest, statistics, seed, 1.0).network()
+        distances = network.run(nose.frontend.features(new.levels[test]))["distances"]
+        truth = known.searchsorted(new.classes[test])
+        folds.append(HeldOutFold(truth, distances, -distances if nose.labels else None))
+    return folds
+
+
+def _updated(nose: Nose, labels: tuple[str, ...], new: Examples, tuning: Tuning, seed: int) -> Nose:
+    statistics = blend_statistics(nose.statistics, _features(nose, new.levels), new.classes)
+    assembly = _classifier(nose, new, statistics, seed, tuning.inverse_temperature)
+    examples = _merge(nose.examples, new)
+    _add_amounts(assembly, nose, examples, len(new.classes))
+    return replace(
         nose,
-        frontend=frontend,
+        frontend=_with_new_ranges(nose, labels, new, statistics),
         network=assembly.network(),
         labels=labels,
         threshold=tuning.threshold,
         examples=keep_examples(examples, seed),
         statistics=statistics,
         method="nearest prototype, calibrated" if labels else "ridge regression, calibrated",
-        amount_range=trained_range(examples),
-    )
-    return Calibration(
-        updated,
-        len(dataset.samples),
-        before=float(np.mean(nose.judge_levels(new.levels).best == new.classes))
-        if labels
-        else None,
-        after=float(np.mean(right)) if labels and len(right) == len(new.classes) else None,
-        added=added,
-        uncovered=tuple(label for label in nose.labels if label not in dataset.labels),
+        amount_ranges=trained_range(examples),
     )
 
 
-def _classify(
-    nose: Nose, new: Examples, seed: int, inverse_temperature: float
-) -> tuple[Assembly, ClassStatistics]:
-    """A network that gives the class of the nearest prototype in the updated embedding.
+def blend_statistics(old: ClassStatistics, features: Floats, classes: Ints) -> ClassStatistics:
+    """The class means of the new samples, with a blend of the old and the new covariance.
 
-    The prototypes summarise the new samples and the stored ones, moved to their new class mean.
-    Each round's samples move on their own, or an earlier drift would pass for part of a class.
+    Args:
+        old: The statistics of the nose.
+        features: The features of the new samples, as [samples, features].
+        classes: Their classes. Numbers beyond those of `old` are new classes.
     """
-    fresh = _features(nose, new.levels)
-    statistics = _blend(nose.statistics, fresh, new.classes)
-    stored, classes = _features(nose, nose.examples.levels), nose.examples.classes
-    batch = np.unique([classes, _rounds(nose.examples)], axis=1, return_inverse=True)[1].ravel()
-    moved = stored - class_statistics(stored, batch).means[batch] + statistics.means[classes]
-    assembly = Assembly(nose.compensation)
-    assembly.add_unknown_test(
-        statistics, np.vstack([moved, fresh]), np.concatenate([classes, new.classes]), seed
-    )
-    if nose.labels:
-        nearest = _Nearest(len(statistics.counts))
-        assembly.add_classifier(nearest, assembly.outputs["distances"], inverse_temperature)
-    return assembly, statistics
-
-
-def _blend(old: ClassStatistics, features: Floats, classes: Ints) -> ClassStatistics:
     covered, numbers = np.unique(classes, return_inverse=True)
     new = class_statistics(features, numbers)
     again = covered < len(old.counts)
@@ -154,7 +218,7 @@ def _blend(old: ClassStatistics, features: Floats, classes: Ints) -> ClassStatis
     counts, means = np.zeros(total), np.zeros((total, features.shape[1]))
     counts[: len(old.counts)] = old.counts
     counts[covered] += new.counts
-    # Part of a class's move is its own, so the fewer have been seen, the less the others follow.
+    # Part of a class's move is its own. So the fewer were seen, the less the others follow them.
     means[: len(old.counts)] = old.means + moves.sum(axis=0) / (len(moves) + 1)
     means[covered] = new.means
     share = NEW_SHARE * min(1.0, (len(features) - len(covered)) / ENOUGH_FREEDOM)
@@ -163,15 +227,73 @@ def _blend(old: ClassStatistics, features: Floats, classes: Ints) -> ClassStatis
     return ClassStatistics(counts, means, covariance)
 
 
+def _classifier(
+    nose: Nose, new: Examples, statistics: ClassStatistics, seed: int, inverse_temperature: float
+) -> Assembly:
+    """A network that gives the class of the nearest prototype in the updated embedding.
+
+    The prototypes summarise the new samples, and the stored ones after they have been moved.
+    """
+    moved = _features(nose, nose.examples.levels) + _moves(nose, statistics)
+    features = np.vstack([moved, _features(nose, new.levels)])
+    assembly = Assembly(nose.compensation)
+    classes = np.append(nose.examples.classes, new.classes)
+    assembly.add_unknown_test(statistics, features, classes, seed)
+    if nose.labels:
+        nearest = _NearestPrototype(len(statistics.counts))
+        assembly.add_classifier(nearest, assembly.outputs["distances"], inverse_temperature)
+    return assembly
+
+
+def _moves(nose: Nose, statistics: ClassStatistics) -> Floats:
+    """What moves the features of each stored example to the new mean of its class.
+
+    The examples of each calibration move on their own. Otherwise an earlier drift would look like
+    a part of the class.
+    """
+    classes = nose.examples.classes
+    batch = numbered(np.column_stack([classes, _rounds(nose.examples)]))
+    old_means = means_by(batch, _features(nose, nose.examples.levels))
+    moves: Floats = statistics.means[classes] - old_means[batch]
+    return moves
+
+
+def _with_new_ranges(
+    nose: Nose, labels: tuple[str, ...], new: Examples, statistics: ClassStatistics
+) -> FrontEnd:
+    """The front end with the levels that count as normal from now on.
+
+    A sniff is measured against its own baseline, so the old baselines stay valid. A clip is not:
+    its classes have moved, and its range and its clean air move with them.
+    """
+    frontend, levels = nose.frontend, nose.examples.levels
+    if frontend.baseline_range is None:
+        return frontend
+    if frontend.timing.shape == "clips":
+        is_sensor = np.array([channel.role == "sensor" for channel in frontend.channels])
+        moving = is_sensor | (nose.compensation is None)
+        moves = _moves(nose, statistics) * frontend.spread[moving[frontend.feature_channels]]
+        levels, segments = levels.copy(), frontend.timing.segments
+        levels[:, :segments, moving] += moves.reshape(len(levels), -1, moving.sum())[:, :segments]
+    levels, classes = np.vstack([levels, new.levels]), np.append(nose.examples.classes, new.classes)
+    clean = clean_label(labels)
+    is_clean = classes == (labels.index(clean) if clean else -1)
+    return replace(
+        frontend,
+        baseline_range=baseline_range(frontend, levels),
+        clean_air=clean_air_levels(frontend, levels[is_clean]),
+    )
+
+
 def _add_amounts(assembly: Assembly, nose: Nose, examples: Examples, new_rows: int) -> None:
-    """Refit the lines with the last `new_rows` examples counting as much as all the others."""
-    assert examples.amounts is not None
-    if np.isnan(examples.amounts[-new_rows:]).all():
-        log.warning("the new samples have no amounts, so the amount estimates are not updated")
+    """Fit the lines again. The last `new_rows` examples count as much as all the others."""
+    if examples.amounts is None:
+        return
     importance = np.ones(len(examples.classes))
     importance[-new_rows:] = max(1.0, len(importance) / new_rows - 1)
     features = _features(nose, examples.levels)
-    assembly.add_amount_lines(fit_lines(features, examples.classes, examples.amounts, importance))
+    for amounts in examples.amounts.T:
+        assembly.add_amount_lines(fit_lines(features, examples.classes, amounts, importance))
 
 
 def _features(nose: Nose, levels: Floats) -> Floats:
@@ -188,10 +310,4 @@ def _merge(old: Examples, new: Examples) -> Examples:
     rounds = np.append(_rounds(old), np.full_like(new.classes, _rounds(old).max() + 1))
     if old.amounts is None or new.amounts is None:
         return Examples(levels, classes, rounds=rounds)
-    return Examples(levels, classes, np.append(old.amounts, new.amounts), rounds)
-
-
-def _folds(recording: Ints, classes: Ints) -> Ints:
-    """A fold for each window, keeping recordings whole and spreading each class."""
-    _, first, which = np.unique(recording, return_index=True, return_inverse=True)
-    return (classes[first].argsort(kind="stable").argsort() % FOLDS)[which]
+    return Examples(levels, classes, np.vstack([old.amounts, new.amounts]), rounds)

@@ -161,7 +161,7 @@ def predict(nose: Nose, dataset: Dataset, *, each_window: bool = False) -> Predi
         dataset: The samples. They need no labels.
         each_window: Give a verdict for each window. Otherwise a file with one label gets one.
     """
-    windows = _judge_windows(nose, dataset)
+    windows = judge_windows(nose, dataset)
     if each_window:
         windows = replace(windows, verdict=np.arange(len(windows.sample)))
     _warn_of_mixed_files(dataset, windows)
@@ -206,7 +206,7 @@ def evaluate(nose: Nose, dataset: Dataset) -> Evaluation:
             nose does not know counts as wrong.
     """
     dataset = with_answers(dataset, bool(nose.labels))
-    windows = _judge_windows(nose, dataset)
+    windows = judge_windows(nose, dataset)
     _warn_of_mixed_files(dataset, windows)
     runs = measure_runs(dataset, windows.sample, nose.frontend.responses(windows.levels))
     warnings = []
@@ -355,7 +355,8 @@ def score_amounts(truth: Floats, estimates: Floats) -> AmountScores | None:
     )
 
 
-def _judge_windows(nose: Nose, dataset: Dataset) -> JudgedWindows:
+def judge_windows(nose: Nose, dataset: Dataset) -> JudgedWindows:
+    """Cut `dataset` into the windows of `nose`, and judge each of them."""
     windows = cut_windows(dataset, nose.frontend.channels, nose.frontend.timing)
     levels = nose.frontend.levels(windows.readings)
     verdicts = nose.judge_levels(levels)

@@ -7,9 +7,9 @@ used for training and its neighbour for testing, the test measures nothing.
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics import pairwise_distances_chunked
+from sklearn.metrics import euclidean_distances
 
-from enose_trainer.common.arrays import Floats, Ints
+from enose_trainer.common.arrays import Bools, Floats, Ints
 from enose_trainer.data.dataset import Dataset
 from enose_trainer.stats.order import Order, find_order, find_runs, means_by, numbered
 
@@ -17,11 +17,15 @@ from enose_trainer.stats.order import Order, find_order, find_runs, means_by, nu
 # any two samples with the same answer, and if that is too far below 1 to be luck.
 NEAR_RATIO = 0.6
 NEAR_ERRORS = 2.5
+FEW_NEAR_RATIO = 0.75
+FEW_NEAR_ERRORS = 2.0
+MOST_JUMP = 3.0  # A squared step this many times the usual one is a break in a log.
 # The quantile of the features that decides, because some channels may hold nothing but noise.
 FEATURE_QUANTILE = 0.25
 # A sample copies one in another group if that is this much nearer than samples usually are.
 COPY_DISTANCE = 0.05
 MOST_SEARCHED = 500
+MOST_COMPARED = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +57,34 @@ class Runs:
         return self.run if self.near_copies else self.recording
 
 
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    """How much consecutive samples differ, as a share of how much any two samples differ.
+
+    Attributes:
+        ratios: Von Neumann's ratio for each feature, halved so that independent samples give 1.
+        pairs: The number of pairs of neighbours.
+        directions: About how many of the features vary independently of each other.
+    """
+
+    ratios: Floats
+    pairs: int
+    directions: float
+
+    @property
+    def ratio(self) -> float:
+        return float(np.quantile(self.ratios, FEATURE_QUANTILE))
+
+    @property
+    def errors(self) -> float:
+        """By how many standard errors neighbours are more alike than independent samples are."""
+        return float((1 - self.ratio) * np.sqrt(self.pairs))
+
+    @property
+    def are_near_copies(self) -> bool:
+        return self.ratio < NEAR_RATIO and self.errors > NEAR_ERRORS
+
+
 def measure_runs(dataset: Dataset, sample: Ints, features: Floats) -> Runs:
     """Find the runs among windows, and test whether their neighbours are near copies.
 
@@ -76,9 +108,8 @@ def measure_runs(dataset: Dataset, sample: Ints, features: Floats) -> Runs:
     run = find_runs(order, answer, group, file)
     points = means_by(recording, features)[recording[first]]
     kind = numbered(np.column_stack([answer, group])[first])
-    ratio, pairs = neighbour_ratio(points, kind, np.diff(run[first]) == 0)
-    near_copies = ratio < NEAR_RATIO and (1 - ratio) * np.sqrt(pairs) > NEAR_ERRORS
-    return Runs(order, answer, group, file, recording, run, bool(near_copies))
+    neighbours = compare_neighbours(points, kind, np.diff(run[first]) == 0)
+    return Runs(order, answer, group, file, recording, run, neighbours.are_near_copies)
 
 
 def first_windows(order: Order, recording: Ints) -> Ints:
@@ -86,27 +117,44 @@ def first_windows(order: Order, recording: Ints) -> Ints:
     return order.sequence[np.sort(np.unique(recording[order.sequence], return_index=True)[1])]
 
 
-def neighbour_ratio(points: Floats, kind: Ints, adjacent: np.ndarray) -> tuple[float, int]:
-    """How much neighbours differ, as a share of how much any two points of one kind differ.
-
-    This is von Neumann's ratio, halved so that independent points give 1.
+def compare_neighbours(points: Floats, kind: Ints, adjacent: Bools) -> Neighbours:
+    """Compare the differences between neighbours with those between any two points of one kind.
 
     Args:
         points: Features as [points, features], in the order of recording.
         kind: A number from 0 for each point. The mean of each kind is taken out.
         adjacent: Whether each point and the next one count as neighbours.
-
-    Returns:
-        The ratio, and the number of pairs of neighbours behind it.
     """
     residuals = points - means_by(kind, points)[kind]
     variance = (residuals**2).sum(axis=0) / max(1, len(points) - kind.max() - 1)
     varies = variance > 1e-20
     if not adjacent.any() or not varies.any():
-        return 1.0, 0
-    steps = (np.diff(residuals, axis=0)[adjacent] ** 2).mean(axis=0)
-    ratios = steps[varies] / (2 * variance[varies])
-    return float(np.quantile(ratios, FEATURE_QUANTILE)), int(adjacent.sum())
+        return Neighbours(np.ones(1), 0, 1.0)
+    scaled = residuals[:, varies] / np.sqrt(variance[varies])
+    ratios = (np.diff(scaled, axis=0)[adjacent] ** 2).mean(axis=0) / 2
+    products = scaled.T @ scaled
+    return Neighbours(ratios, int(adjacent.sum()), np.trace(products) ** 2 / (products**2).sum())
+
+
+def may_be_consecutive(runs: Runs, features: Floats) -> bool:
+    """A more sensitive test for near copies, for when there are only a few samples of each label.
+
+    It combines the evidence of all features. It also notices one unbroken log that was cut into
+    labels: such a log changes no more where the label changes than anywhere else.
+    """
+    first = first_windows(runs.order, runs.recording)
+    points = means_by(runs.recording, features)[runs.recording[first]]
+    inside = np.diff(runs.run[first]) == 0
+    within = compare_neighbours(points, numbered(runs.answer[first]), inside)
+    likeness = 1 - within.ratios.mean()
+    errors = likeness * np.sqrt(within.pairs * within.directions)
+    if runs.near_copies or (likeness > 1 - FEW_NEAR_RATIO and errors > FEW_NEAR_ERRORS):
+        return True
+    one_kind = np.zeros_like(first)
+    steps, jumps = (compare_neighbours(points, one_kind, pairs) for pairs in (inside, ~inside))
+    if not steps.are_near_copies or not jumps.pairs:
+        return False
+    return bool(np.quantile(jumps.ratios - MOST_JUMP * steps.ratios, 1 - FEATURE_QUANTILE) < 0)
 
 
 def copies_across_groups(runs: Runs, levels: Floats) -> tuple[float, tuple[int, int]]:
@@ -117,11 +165,12 @@ def copies_across_groups(runs: Runs, levels: Floats) -> tuple[float, tuple[int, 
     consecutive rows. That happens when the rows of one log were dealt out among the groups.
     """
     first = first_windows(runs.order, runs.recording)
+    first = first[np.linspace(0, len(first) - 1, min(len(first), MOST_COMPARED)).astype(int)]
     points = means_by(runs.recording, levels.reshape(len(levels), -1))[runs.recording[first]]
     points = (points - points.mean(axis=0)) / np.maximum(points.std(axis=0), 1e-12)
     group = runs.group[first]
     searched = np.unique(np.linspace(0, len(first) - 1, MOST_SEARCHED).astype(int))
-    distances = np.vstack(list(pairwise_distances_chunked(points[searched], points)))
+    distances = euclidean_distances(points[searched], points)
     distances[np.arange(len(searched)), searched] = np.inf
     same_group = group[searched, None] == group
     inside = np.where(same_group, distances, np.inf).min(axis=1)

@@ -1,10 +1,12 @@
 """The order in which samples were recorded, as far as the data shows it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from enose_trainer.common.arrays import Floats, Ints
+from enose_trainer.common.arrays import Bools, Floats, Ints
 from enose_trainer.data.dataset import Dataset
 
 DAY_S = 86_400
@@ -65,17 +67,17 @@ def find_order(dataset: Dataset, sample: Ints, answers: Ints) -> Order:
     return Order(sequence, timeline, time, clock if is_stated else None, stated)
 
 
-def numbered(values: np.ndarray) -> Ints:
+def numbered(values: NDArray[Any]) -> Ints:
     """A number from 0 for each distinct row of `values`, in the order of first appearance."""
     _, first, inverse = np.unique(values, axis=0, return_index=True, return_inverse=True)
     numbers: Ints = first.argsort().argsort()[inverse.ravel()]
     return numbers
 
 
-def is_mixed(sets: Ints, answers: Ints) -> np.ndarray:
+def is_mixed(sets: Ints, answers: Ints) -> Bools:
     """Whether each entry is in a set that holds two or more different answers."""
     distinct = np.unique(np.column_stack([sets, answers]), axis=0)
-    result: np.ndarray = np.bincount(distinct[:, 0])[sets] > 1
+    result: Bools = np.bincount(distinct[:, 0])[sets] > 1
     return result
 
 

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.features.table import FeatureTable
-from enose_trainer.stats.near_copies import Runs, first_windows, neighbour_ratio
+from enose_trainer.stats.near_copies import Runs, compare_neighbours, first_windows
 from enose_trainer.stats.order import fewest_returns, means_by, numbered, progress_within
 from enose_trainer.stats.uncertainty import gain
 
@@ -150,8 +150,8 @@ def _drifts_in_order(table: FeatureTable, runs: Runs) -> bool:
     group = runs.group[first]
     points -= means_by(group, points)[group]
     adjacent = (np.diff(runs.order.timeline[first]) == 0) & (np.diff(group) == 0)
-    ratio, pairs = neighbour_ratio(points, numbered(runs.answer[first]), adjacent)
-    return runs.near_copies or bool((1 - ratio) * np.sqrt(pairs) > ORDER_ERRORS)
+    neighbours = compare_neighbours(points, numbered(runs.answer[first]), adjacent)
+    return runs.near_copies or neighbours.errors > ORDER_ERRORS
 
 
 def _share_groups(group: Ints, classes: Ints) -> bool:
