@@ -109,7 +109,9 @@ def _schedule(e: Experiment, rng: np.random.Generator) -> tuple[np.ndarray, np.n
     if e.plan == "rounds":
         labels = np.concatenate([rng.permutation(every) for _ in range(e.days * e.repeats)])
     else:
-        blocks = [every if e.plan == "same blocks" else rng.permutation(every) for _ in range(e.days)]
+        blocks = [
+            every if e.plan == "same blocks" else rng.permutation(every) for _ in range(e.days)
+        ]
         labels = np.repeat(np.concatenate(blocks), e.repeats)
     return np.arange(len(labels)) // (e.labels * e.repeats), labels
 

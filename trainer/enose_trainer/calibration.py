@@ -14,8 +14,9 @@ from enose_trainer.evaluation import count_seen, label_numbers
 from enose_trainer.features.clean_air import baseline_range, clean_air_levels, clean_label
 from enose_trainer.features.fingerprints import fingerprints
 from enose_trainer.features.frontend import FrontEnd
+from enose_trainer.features.measuring import measure_windows
 from enose_trainer.features.table import with_answers
-from enose_trainer.features.windows import cut_windows
+from enose_trainer.features.windows import Cuts, window_batches
 from enose_trainer.fitting.amounts import fit_lines, trained_range
 from enose_trainer.fitting.assembly import Assembly
 from enose_trainer.fitting.method import keep_examples
@@ -88,34 +89,29 @@ def calibrate(nose: Nose, dataset: Dataset, seed: int = 0) -> Calibration:
     """
     dataset = with_answers(dataset, bool(nose.labels))
     labels = _all_labels(nose, dataset)
-    windows = cut_windows(dataset, nose.frontend.channels, nose.frontend.timing)
-    samples = [dataset.samples[index] for index in windows.sample]
+    cuts, levels = measure_windows(dataset, nose.frontend)
+    samples = [dataset.samples[index] for index in cuts.sample]
     amounts = np.full((len(samples), len(nose.amounts)), np.nan)
     if nose.amounts and dataset.amounts:
-        amounts = dataset.amount_values[windows.sample]
-    new = Examples(nose.frontend.levels(windows.readings), label_numbers(labels, samples), amounts)
+        amounts = dataset.amount_values[cuts.sample]
+    new = Examples(levels, label_numbers(labels, samples), amounts)
     labels, new = _without_empty_classes(nose, labels, new)
 
     responses = nose.frontend.responses(new.levels)
-    runs = measure_runs(dataset, windows.sample, responses)
+    runs = measure_runs(dataset, cuts.sample, responses)
     near_copies = may_be_consecutive(runs, responses)
     folds = _held_out_folds(nose, new, runs.run if near_copies else runs.recording, seed)
     # If nothing can be held out, the threshold stays as it is.
     tuning = tune(folds) if folds else Tuning(GAUSSIAN_INVERSE_TEMPERATURE, nose.threshold)
     updated = _updated(nose, labels, new, tuning, seed)
-    peak = np.maximum(nose.frontend.peak, np.abs(windows.readings).max(axis=(0, 1)))
-    updated = replace(updated, frontend=replace(updated.frontend, peak=peak))
-    if nose.fingerprints is not None:
-        more = fingerprints(dataset, nose.frontend.channels)
-        updated = replace(updated, fingerprints=np.union1d(nose.fingerprints, more))
 
     right = [hit for fold in folds for hit in fold.distances.argmin(axis=1) == fold.truth]
     all_held_out = len(right) == len(new.classes)
     before = float(np.mean(nose.judge_levels(new.levels).best == new.classes))
     uncovered = tuple(k for number, k in enumerate(nose.labels) if number not in new.classes)
-    seen = count_seen(nose, dataset, new.levels, windows.sample)
+    seen = count_seen(nose, dataset, new.levels, cuts.sample)
     return Calibration(
-        updated,
+        _having_seen(updated, dataset, cuts),
         len(dataset.samples),
         before=before if labels else None,
         after=float(np.mean(right)) if labels and all_held_out else None,
@@ -200,6 +196,16 @@ def _updated(nose: Nose, labels: tuple[str, ...], new: Examples, tuning: Tuning,
         method="nearest prototype, calibrated" if labels else "ridge regression, calibrated",
         amount_ranges=trained_range(examples),
     )
+
+
+def _having_seen(nose: Nose, dataset: Dataset, cuts: Cuts) -> Nose:
+    """`nose` with the largest readings and the fingerprints of `dataset` added to its own."""
+    frontend, known = nose.frontend, nose.fingerprints
+    batches = window_batches(dataset, frontend.channels, frontend.timing, cuts)
+    peak = np.max([frontend.peak, *(np.abs(batch).max(axis=(0, 1)) for batch in batches)], axis=0)
+    if known is not None:
+        known = np.union1d(known, fingerprints(dataset, frontend.channels))
+    return replace(nose, frontend=replace(frontend, peak=peak), fingerprints=known)
 
 
 def blend_statistics(old: ClassStatistics, features: Floats, classes: Ints) -> ClassStatistics:

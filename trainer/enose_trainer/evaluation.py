@@ -10,8 +10,8 @@ from sklearn.metrics import r2_score, root_mean_squared_error
 from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.data.dataset import Amount, Dataset, Sample
 from enose_trainer.features.fingerprints import fingerprints
+from enose_trainer.features.measuring import measure_windows
 from enose_trainer.features.table import with_answers
-from enose_trainer.features.windows import cut_windows
 from enose_trainer.nose.model import Nose, Verdicts
 from enose_trainer.stats.near_copies import measure_runs
 from enose_trainer.stats.order import means_by, numbered
@@ -161,7 +161,7 @@ def predict(nose: Nose, dataset: Dataset, *, each_window: bool = False) -> Predi
         dataset: The samples. They need no labels.
         each_window: Give a verdict for each window. Otherwise a file with one label gets one.
     """
-    windows = judge_windows(nose, dataset)
+    windows = _judge_windows(nose, dataset)
     if each_window:
         windows = replace(windows, verdict=np.arange(len(windows.sample)))
     _warn_of_mixed_files(dataset, windows)
@@ -206,7 +206,7 @@ def evaluate(nose: Nose, dataset: Dataset) -> Evaluation:
             nose does not know counts as wrong.
     """
     dataset = with_answers(dataset, bool(nose.labels))
-    windows = judge_windows(nose, dataset)
+    windows = _judge_windows(nose, dataset)
     _warn_of_mixed_files(dataset, windows)
     runs = measure_runs(dataset, windows.sample, nose.frontend.responses(windows.levels))
     warnings = []
@@ -355,12 +355,10 @@ def score_amounts(truth: Floats, estimates: Floats) -> AmountScores | None:
     )
 
 
-def judge_windows(nose: Nose, dataset: Dataset) -> JudgedWindows:
+def _judge_windows(nose: Nose, dataset: Dataset) -> JudgedWindows:
     """Cut `dataset` into the windows of `nose`, and judge each of them."""
-    windows = cut_windows(dataset, nose.frontend.channels, nose.frontend.timing)
-    levels = nose.frontend.levels(windows.readings)
-    verdicts = nose.judge_levels(levels)
-    return JudgedWindows(verdicts, levels, windows.sample, windows.start_s, windows.verdict)
+    cuts, levels = measure_windows(dataset, nose.frontend)
+    return JudgedWindows(nose.judge_levels(levels), levels, cuts.sample, cuts.start_s, cuts.verdict)
 
 
 def _warn_of_mixed_files(dataset: Dataset, windows: JudgedWindows) -> None:

@@ -24,6 +24,7 @@ MOST_JUMP = 3.0  # A squared step this many times the usual one is a break in a 
 FEATURE_QUANTILE = 0.25
 # A sample copies one in another group if that is this much nearer than samples usually are.
 COPY_DISTANCE = 0.05
+LONG_RUN = 10
 MOST_SEARCHED = 500
 MOST_COMPARED = 20_000
 
@@ -99,7 +100,9 @@ def measure_runs(dataset: Dataset, sample: Ints, features: Floats) -> Runs:
     amounts = np.nan_to_num(dataset.amount_values[sample], nan=np.inf)
     answer = numbered(np.column_stack([label, amounts]))
     order = find_order(dataset, sample, answer)
-    recording = numbered(dataset.recordings[sample])
+    # A file may hold several sniffs. Each has its own baseline, and so is a recording of its own.
+    sniff = (np.arange(len(sample)) - np.searchsorted(sample, sample)) * (dataset.shape == "sniffs")
+    recording = numbered(np.column_stack([dataset.recordings[sample], sniff]))
     first = first_windows(order, recording)
     same_label, same_answer = (np.diff(key[first]) == 0 for key in (label, answer))
     if 2 * same_answer.sum() < same_label.sum():  # The amounts change all the time.
@@ -158,14 +161,13 @@ def may_be_consecutive(runs: Runs, features: Floats) -> bool:
 
 
 def copies_across_groups(runs: Runs, levels: Floats) -> tuple[float, tuple[int, int]]:
-    """The share of recordings that have a near copy in another group, and two such windows.
+    """The share of the recordings that have a near copy in another group, and two such windows.
 
     Two recordings are near copies if they are far closer to each other than recordings usually
-    are to their nearest neighbour. In a log, they are also near copies if they are as close as
-    consecutive rows. That happens when the rows of one log were dealt out among the groups.
+    are to their nearest neighbour. The rows of a log are also near copies if they were dealt out
+    among the groups: either row by row, or so that each group holds a thinned copy of each run.
     """
-    first = first_windows(runs.order, runs.recording)
-    first = first[np.linspace(0, len(first) - 1, min(len(first), MOST_COMPARED)).astype(int)]
+    first = first_windows(runs.order, runs.recording)[:MOST_COMPARED]
     points = means_by(runs.recording, levels.reshape(len(levels), -1))[runs.recording[first]]
     points = (points - points.mean(axis=0)) / np.maximum(points.std(axis=0), 1e-12)
     group = runs.group[first]
@@ -178,9 +180,15 @@ def copies_across_groups(runs: Runs, levels: Floats) -> tuple[float, tuple[int, 
     outside = distances.min(axis=1)
     if not np.isfinite(inside).any():
         return 0.0, (0, 0)
-    limit = COPY_DISTANCE * np.median(inside[np.isfinite(inside)])
-    share = np.mean(outside < limit - 1e-6)
-    if runs.near_copies and points.shape[1] > 2:  # With fewer features, paths cross by chance.
-        share = max(share, np.mean(outside < inside))
+    shares = [np.mean(outside < COPY_DISTANCE * np.median(inside[np.isfinite(inside)]) - 1e-6)]
+    answer, in_logs = numbered(runs.answer[first]), runs.order.exists(runs.recording)
+    crossing = (np.diff(answer) == 0) & (np.diff(group) != 0)
+    if in_logs and compare_neighbours(points, answer, crossing).are_near_copies:
+        shares.append(crossing.mean())
+    is_long = np.median(np.bincount(runs.run[first])) >= LONG_RUN
+    # With only one or two features, the paths of different runs often cross by chance.
+    if in_logs and runs.near_copies and is_long and points.shape[1] > 2:
+        shares.append(np.mean(outside < inside))
     nearest = outside.argmin()
-    return float(share), (int(first[searched[nearest]]), int(first[distances[nearest].argmin()]))
+    pair = int(first[searched[nearest]]), int(first[distances[nearest].argmin()])
+    return float(max(shares)), pair

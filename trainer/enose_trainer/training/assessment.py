@@ -11,7 +11,6 @@ from enose_trainer.features.table import FeatureTable
 from enose_trainer.nose.model import Nose, Verdicts
 from enose_trainer.recipe import Recipe
 from enose_trainer.stats.order import numbered
-from enose_trainer.training.controls import window_starts
 from enose_trainer.training.findings import run_checks
 from enose_trainer.training.judgement import judge
 from enose_trainer.training.model_choice import join_verdicts
@@ -39,8 +38,9 @@ def conclude(
         held_out: The test rows of each fold, with their verdicts.
         recipe: The options of training.
     """
-    names = {channel.name for channel in nose.frontend.channels}
-    own = table.narrow(tuple(c for c in table.frontend.channels if c.name in names))
+    own = table.narrow(nose.frontend.channels)
+    if own.frontend.channels != nose.frontend.channels:  # The nose has another transform.
+        own = own.with_channels(nose.frontend.channels)
     runs = runs_of(table, table.rows)
     # A recording that was cut into stretches gets one verdict in each of its folds.
     opens = (np.diff(table.verdict, prepend=-1) != 0) | (np.diff(split.fold, prepend=-1) != 0)
@@ -49,7 +49,7 @@ def conclude(
         join_verdicts(held_out),
         own.levels[tested],
         table.sample[tested],
-        window_starts(table)[tested],
+        table.start_s[tested],
         numbered(np.cumsum(opens)[tested]),
     )
     evaluation = score_windows(

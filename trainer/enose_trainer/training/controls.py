@@ -49,14 +49,15 @@ def run_controls(
     amounts = np.zeros((len(rows), 0)) if table.amount_values is None else table.amount_values[rows]
     targets = table.classes[rows, None].astype(float) if classes else amounts
     attempts: dict[str, list[Attempt]] = {}
-    if table.frontend.timing.baseline_readings:
+    if table.frontend.relative.any():
         attempts["clean_air"] = _any_model(
             table.levels[rows, 0][:, table.frontend.relative], classes
         )
     elif hidden:
         attempts["clean_air"] = _any_model(hidden.clean_air, classes)
-    if any(channel.role == "environment" for channel in table.dataset.channels):
-        attempts["environment"] = _any_model(_environment(table, rows), classes)
+    if environment := [c for c in table.dataset.channels if c.role == "environment"]:
+        levels = table.with_channels(environment, gaps=True).levels
+        attempts["environment"] = _any_model(levels[rows, 0], classes)
     if order:
         attempts["order"] = list(_order_models(runs, rows, classes))
 
@@ -115,27 +116,6 @@ def _order_models(runs: Runs, rows: Ints, classes: bool) -> Iterator[Attempt]:
     for place in np.unique(np.array(places)[:, rows], axis=0):
         curve = make_pipeline(PolynomialFeatures(2), LinearRegression())
         yield GaussianNB(var_smoothing=0.01) if classes else curve, place[:, None]
-
-
-def _environment(table: FeatureTable, rows: Ints) -> Floats:
-    """The mean of each environment channel at the start of each window. Missing values stay."""
-    dataset, timing = table.dataset, table.frontend.timing
-    columns = [channel.role == "environment" for channel in dataset.channels]
-    seconds = timing.steps[0][1] / (timing.rate_hz or 1)
-    means = []
-    for index, start_s in zip(table.sample[rows], window_starts(table)[rows], strict=True):
-        sample = dataset.samples[index]
-        time_s = np.zeros(1) if sample.time_s is None else sample.time_s
-        first, stop = np.searchsorted(time_s, (start_s, start_s + seconds))
-        first = min(first, len(time_s) - 1)
-        means.append(sample.readings[first : max(stop, first + 1), columns].mean(axis=0))
-    return np.array(means)
-
-
-def window_starts(table: FeatureTable) -> Floats:
-    timing = table.frontend.timing
-    number = table.rows - np.searchsorted(table.sample, table.sample)
-    return number * timing.readings / (timing.rate_hz or 1)
 
 
 def _within_classes(amounts: Floats, classes: Ints) -> Floats:

@@ -137,9 +137,11 @@ def split_rows(table: FeatureTable, rows: Ints, seed: int) -> Split:
     are_logs = unit != "rows" and len(set(files)) < len(set(blocks))
     if are_logs and all(len(set(files[members])) > 1 for members in members_of):
         return Split(rows, _group_folds(files, classes, seed), "files")
+    recordings = table.dataset.recordings[table.sample[rows]]
     for members in members_of:
         time = np.unique(runs.order.time[members], return_inverse=True)[1]
-        if len(set(runs.independent[members])) == 1 and time.any():
+        is_alone = len(set(runs.independent[members])) == 1 or len(set(recordings[members])) == 1
+        if is_alone and time.any():
             count = STRETCHES if table.labels else STRETCHES_OF_AMOUNTS
             blocks[members] = blocks.max() + 1 + time * count // (time.max() + 1)
             unit = "stretches of recordings"
