@@ -17,7 +17,7 @@ from enose_trainer.common.arrays import Ints
 from enose_trainer.common.progress import track
 from enose_trainer.data.dataset import Dataset
 from enose_trainer.errors import EnoseError
-from enose_trainer.evaluation import pool, score
+from enose_trainer.evaluation import label_numbers, pool
 from enose_trainer.features.windows import cut_windows
 
 KERNELS = ("thumb", "viper", "portable")
@@ -106,7 +106,9 @@ def emulate(
         mismatches=len(set(verdict[wrong])),
         first_mismatch=first_mismatch,
         agreement=float(np.mean(on_board.best == in_floats.best)) if nose.labels else None,
-        accuracy=score(nose.labels, on_board, samples).accuracy if labelled else None,
+        accuracy=float(np.mean(on_board.best == label_numbers(nose.labels, samples)))
+        if labelled and nose.labels
+        else None,
         heap_bytes=runs[0].heap_bytes,
         cycles=round(np.median(runs[0].cycles)) if board == "pico" else None,
     )

@@ -9,8 +9,17 @@ from enose_export.fixed_model import Outputs
 from enose_trainer.common.arrays import Bools, Ints
 from enose_trainer.errors import EnoseError
 
-NUMBERS = ("label", "unknown", "confidence", "amount", "outside_range", "drifted", "cycles")
-ROWS = ("scores", "probabilities", "embedding", "distances")
+NUMBERS = (
+    "label",
+    "unknown",
+    "confidence",
+    "amount",
+    "outside_range",
+    "drifted",
+    "unclean",
+    "cycles",
+)
+ROWS = ("scores", "probabilities", "embedding", "distances", "amounts", "amounts_outside")
 
 
 def board_code(name: str) -> str:

@@ -1,4 +1,4 @@
-"""A trained nose on the board: integer readings in, one at a time, and a verdict out.
+"""A trained nose on the board. It takes integer readings, one at a time, and gives a verdict.
 
     model = Model("model.bin")
     while not model.feed(read_sensors()):
@@ -6,29 +6,29 @@
     model.decide()
     print("unknown" if model.unknown else model.labels[model.label])
 
-Nothing is allocated after loading. docs/runtime.md describes every attribute.
+Nothing is allocated for a reading or a verdict. docs/runtime.md describes every attribute.
 """
 
-import json
 import sys
-from array import array
 from builtins import len, min  # MicroPython finds a global much sooner than a built-in
 from struct import pack_into
 
 from micropython import const
 
-from enose import kernels
-
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)  # As a constant, it keeps the imports below out of the heap.
 if TYPE_CHECKING:
+    from array import array
     from collections.abc import Callable
     from typing import Any
 
 ONE = const(32768)
 """A confidence or probability of 100%."""
 
-# A step of the window is a tuple, which is quicker to read than attributes are. A step of one
-# reading has no _AVERAGE and transforms straight into its _LEVEL. The last step's _NEXT is empty.
+_WIDE = const(0x1FFFFFFF)
+
+# Each step of the window is a tuple, because a tuple is quicker to read than attributes are.
+# If a step needs no mean and no range, its _AVERAGE is None and its _WORK is its _LEVEL.
+# The _NEXT of the last step is empty.
 _TRANSFORM = const(0)
 _KNEES = const(1)
 _WORK = const(2)
@@ -38,50 +38,72 @@ _WIDTH = const(5)
 _COUNT = const(6)
 _NEXT = const(7)
 
+# The tuple `_clean` describes clean air, and the levels that a re-zero compares with it.
+_CLEAN_LOW = const(0)
+_CLEAN_USUAL = const(1)
+_CLEAN_HIGH = const(2)
+_IS_GAS = const(3)
+_SEGMENT_LEVELS = const(4)
+
 
 class TableError(ValueError):
     """The file is not a table that this runtime can use."""
 
 
 class Model:
-    """The table at `path`, run by the named kernel or else the fastest that the firmware has."""
+    """The table at `path`, run by the named `kernel` or by the fastest that the firmware has."""
 
-    # Set by `table.load`.
+    # `table.load` sets these attributes.
+    kernel: str
     labels: tuple
     rate_hz: "float | None"
+    duty_cycle: "tuple[int, int] | None"
     baseline_readings: int
     readings: int
+    onset_channels: tuple
+    onset_share: int
+    onset_delay: int
     threshold: int
     embedding_id: int
     has_amount: bool
     amount_scale: float
     amount_unit: str
+    amount_names: tuple
+    amount_units: tuple
+    amount_scales: tuple
+    can_zero: bool
     scores: memoryview
     probabilities: memoryview
     embedding: memoryview
     distances: memoryview
-    _text: bytes
-    _width: int
+    amounts: "array"
+    amounts_outside: "array"
+    drift_levels: "Any"  # This and the next three are memoryviews, or None.
+    drift_low: "Any"
+    drift_high: "Any"
+    offsets: "Any"
+    _names: bytes
+    _exponents: bytes
     _first_step: tuple
     _calls: tuple
-    _baseline: array
-    _ranges: array
-    _sizes: array
+    _clean: tuple
+    _amount_buffers: tuple
+    _ranges: "array"
+    _sizes: "array"
     _work: memoryview
-    _amount: memoryview
-    _first_drifted: "Callable"
+    _first_outside: "Callable"
     _run: "Callable"
     _argmax: "Callable"
     _squared_distance: "Callable"
 
     def __init__(self, path: str, kernel: "str | None" = None) -> None:
-        from enose.table import load
+        from enose.table import choose_kernel, load
 
-        # Forget the loader, so that the heap gets its code back.
+        # Forget the loader, so that the heap gets the room of its code back.
         del sys.modules["enose.table"]
         delattr(sys.modules["enose"], "table")
 
-        self.kernel = kernels.choose(kernel)
+        self.kernel = choose_kernel(kernel)
         try:
             load(self, path)
         except ValueError as error:
@@ -91,29 +113,36 @@ class Model:
         self._checked: "array | None" = None
         # MicroPython searches the whole instance before it looks for a method in the class.
         self.feed = self.feed  # type: ignore[method-assign]
+        self.decide = self.decide  # type: ignore[method-assign]
         self.start()
 
     def __getattr__(self, name: str) -> "Any":
-        """What is worked out on demand. Properties would slow down every assignment."""
+        """Work out an attribute on demand. Properties would slow down every assignment."""
         if name == "drifted":
-            if not self.baseline_readings or self._step is self._first_step:
+            if not self.drift_levels or (self.baseline_readings and self._step is self._first_step):
                 return -1
-            return self._first_drifted(self._baseline, self._first_step[_LEVEL])
-        if name in ("channels", "exponents"):
-            # As objects, the names of 128 channels would hold 5 KB of heap.
-            return tuple(json.loads(self._text)[name])
+            return self._outside(self.drift_low, self.drift_high)
+        if name == "unclean":
+            if not self.can_zero:
+                return -1
+            return self._outside(self._clean[_CLEAN_LOW], self._clean[_CLEAN_HIGH])
+        # As objects, the names of 128 channels would hold 5 KB of heap.
+        if name == "channels":
+            return tuple(self._names.decode().split("\0"))
+        if name == "exponents":
+            return tuple(byte - 128 for byte in self._exponents)
         raise AttributeError(name)
 
     def start(self) -> None:
         """Begin a new window."""
         self._step = self._first_step
-        self._work[-1] = 0
+        self._work[-1] = self._work[-2] = 0
 
     # MicroPython borrows from the heap for a call that needs more than 11 words of locals and
     # operands, and that search can take longer than a whole layer. So these methods use few.
 
-    def feed(self, readings: array) -> bool:
-        """Take one `array('i')` with a value for each channel. True once the window is full."""
+    def feed(self, readings: "array") -> bool:
+        """Take an `array('i')` with a value for each channel. Return whether the window is full."""
         step = self._step
         if not step:
             raise ValueError("the window is full; call start()")
@@ -123,7 +152,7 @@ class Model:
             # Packing nothing allocates nothing, and raises unless the buffer has that many bytes.
             pack_into("", readings, 4 * step[_WIDTH])
             self._checked = readings
-        step[_TRANSFORM](step[_KNEES], readings, step[_WORK])
+        step[_TRANSFORM](step[_KNEES], readings, step[_WORK], None)
         average = step[_AVERAGE]
         if average and not average(step[_WORK], step[_LEVEL], step[_WIDTH], step[_COUNT]):
             return False
@@ -139,14 +168,43 @@ class Model:
         self.label = label = self._argmax(scores, len(scores))
         self.confidence = self.probabilities[label]
         self.unknown = min(self.distances) > self.threshold
-        if self.has_amount:
-            self.amount = amount = self._amount[0]
-            ranges = self._ranges
-            self.outside_range = not ranges[2 * label] <= amount <= ranges[2 * label + 1]
+        if self._amount_buffers:
+            self._take_amounts()
 
-    def distance_to(self, stored: array, start: int = 0) -> int:
-        """The squared distance, in the units of `threshold`, to an embedding at `stored[start]`."""
+    def zero(self) -> None:
+        """Take the full window as clean air, and set `offsets` so that it looks as trained."""
+        if not self.can_zero:
+            raise ValueError("the model knows no clean air")
+        if self._step:
+            raise ValueError("the window is not full")
+        clean, channels = self._clean, len(self.offsets)
+        levels = clean[_SEGMENT_LEVELS]
+        for channel in range(channels):
+            offset = -clean[_CLEAN_USUAL][channel]
+            for i in range(channel, len(levels), channels):
+                offset += levels[i] // (len(levels) // channels)
+            self.offsets[channel] = (
+                max(-_WIDE, min(offset, _WIDE)) if clean[_IS_GAS][channel] else 0
+            )
+
+    def distance_to(self, stored: "array", start: int = 0) -> int:
+        """The squared distance, in the unit of `threshold`, to an embedding at `stored[start]`."""
         if not 0 <= start <= len(stored) - len(self.embedding):
             raise ValueError("no stored embedding at %d" % start)
         pack_into("", stored, 4 * (start + len(self.embedding)))
         return self._squared_distance(self._sizes, self.embedding, stored, start)
+
+    def _take_amounts(self) -> None:
+        self.outside_range = False
+        at = 2 * self.label * len(self.amounts)
+        for i in range(len(self.amounts)):
+            self.amounts[i] = amount = self._amount_buffers[i][0]
+            self.amounts_outside[i] = not self._ranges[at] <= amount <= self._ranges[at + 1]
+            if self.amounts_outside[i]:
+                self.outside_range = True
+            at += 2
+        if self.has_amount:
+            self.amount = amount
+
+    def _outside(self, low: memoryview, high: memoryview) -> int:
+        return self._first_outside(self.drift_levels, low, high, len(self.drift_levels))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from enose_trainer.common.arrays import Ints
+from enose_trainer.common.arrays import Floats, Ints
 
 SMALL = 2**30 - 1
 """The largest small integer."""
@@ -21,6 +21,12 @@ NARROW = 2**15 - 1
 
 ONE = 2**15
 """1.0 as a multiplier or a probability."""
+
+
+def saturate(values: Floats) -> Ints:
+    """The nearest integers that a buffer can hold."""
+    integers: Ints = np.rint(np.clip(values, -WIDE, WIDE)).astype(np.int64)
+    return integers
 
 
 def multiply(value: Ints, multiplier: Ints) -> Ints:

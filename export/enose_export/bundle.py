@@ -6,9 +6,13 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
+
+from enose_export.agreement import judge_examples, other_answer, other_verdict
 from enose_export.answers import Answers, answers_from_json, answers_to_json, known_answers
+from enose_export.fixed_model import FixedModel
 from enose_export.onnx_model import onnx_agreement, to_onnx
-from enose_export.quantiser import LEAST_AGREEMENT, agreement, quantise
+from enose_export.quantiser import LEAST_AGREEMENT, quantise
 from enose_export.table import ram_bytes, read_table, write_table
 from enose_trainer.common.limits import MAX_FILE_BYTES, read_bounded
 from enose_trainer.common.own_files import check_folder, is_whole, write_folder
@@ -18,6 +22,7 @@ from enose_trainer.nose.model import Nose
 
 ONNX, TABLE, ANSWERS, RUNTIME = "model.onnx", "model.bin", "known-answers.json", "enose"
 NOSE = "exported.enose"  # Not model.enose, which is likely to be the name of the user's own.
+NOVELTY_SLACK = 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +68,7 @@ def export_bundle(nose: Nose, folder: str | Path) -> ExportSummary:
     runtime = _runtime_files()
     check_folder(folder, [TABLE, ONNX, NOSE, ANSWERS, *runtime])
     model, onnx = quantise(nose), to_onnx(nose)
+    share = _checked_agreement(nose, model)
     if (onnx_share := onnx_agreement(nose, onnx)) < LEAST_AGREEMENT:
         raise EnoseError(
             f"ONNX agrees with the float model on only {onnx_share:.1%} of the training samples"
@@ -76,7 +82,7 @@ def export_bundle(nose: Nose, folder: str | Path) -> ExportSummary:
         table_bytes=len(table),
         flash_bytes=len(table) + sum(map(len, runtime.values())),
         ram_bytes=ram_bytes(model),
-        agreement=agreement(nose, model),
+        agreement=share,
         onnx_agreement=onnx_share,
     )
 
@@ -90,11 +96,11 @@ def load_bundle(folder: str | Path) -> Bundle:
         if not (folder / name).exists():
             raise EnoseError(f"{folder}: holds no {name}; give a folder written by `enose export`")
     table, saved, text = (read_bounded(folder / n, MAX_FILE_BYTES) for n in (TABLE, NOSE, ANSWERS))
-    read_table(table, str(folder / TABLE))
+    model = read_table(table, str(folder / TABLE))
     nose = load_nose(folder / NOSE)
     try:
         sealed = json.loads(text)
-        answers = answers_from_json(sealed["answers"])
+        answers = answers_from_json(sealed["answers"], model)
         together = sealed["sha256"] == _seal(table, saved, sealed["answers"])
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
         raise EnoseError(f"{folder / ANSWERS}: the file is damaged; export again") from None
@@ -103,6 +109,23 @@ def load_bundle(folder: str | Path) -> Bundle:
             f"{folder}: {TABLE}, {NOSE} and {ANSWERS} do not belong together; export again"
         )
     return Bundle(folder, nose, table, answers)
+
+
+def _checked_agreement(nose: Nose, model: FixedModel) -> float:
+    """The agreement of the table on whole windows. Raises `EnoseError` if it is too low."""
+    found, expected = judge_examples(nose, model)
+    differs = other_verdict(found, expected)
+    # A sample that lies on the threshold can fall on either side, however exact the table is.
+    same_distance = np.abs(found.novelty - expected.novelty) < NOVELTY_SLACK
+    excused = same_distance & ~other_answer(found, expected)
+    share = 1 - float(differs.mean())
+    if np.mean(differs & ~excused) > 1 - LEAST_AGREEMENT:
+        raise EnoseError(
+            f"fixed point gives the float model's label, unknown flag and amounts for only "
+            f"{share:.1%} of the training samples, and {LEAST_AGREEMENT:.0%} is needed. Train the "
+            "model again, with more regularisation or as another kind of model"
+        )
+    return share
 
 
 def _seal(table: bytes, saved: bytes, answers: object) -> str:

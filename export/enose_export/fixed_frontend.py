@@ -6,8 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from enose_export.arithmetic import WIDE
-from enose_trainer.common.arrays import Bools, Floats, Ints
-from enose_trainer.features.frontend import FrontEnd
+from enose_trainer.common.arrays import Bools, Ints
 
 OCTAVE = 2**24
 """A factor of two in a logarithmic level."""
@@ -15,102 +14,134 @@ OCTAVE = 2**24
 LOG_SEGMENTS = 128
 LOG_TABLE = np.rint(OCTAVE * np.log2(np.linspace(1, 2, LOG_SEGMENTS + 1))).astype(np.int64)
 
-HEADROOM = (8, 1000)
-"""How many times its peak in training a reading can be: at least, and where resolution allows."""
-
-COUNTS_PER_SPREAD = 4000
-MAX_EXPONENT = 60
-
 
 @dataclass(frozen=True, eq=False)
-class FixedFrontEnd:
-    """Transform each reading, average over each step, and subtract the baseline.
+class Transform:
+    """A logarithm or a straight line for each channel.
 
-    `edges` are those of `Timing`. The rest but `log_table` are [channels]: a `knee` of 0 marks a
-    linear channel, `log_knee` is the knee's logarithm before rounding, and `lowest` and `highest`
-    are the trained range of the baseline.
+    Attributes:
+        knee: [channels]. If it is positive, `x` becomes `log2(abs(x) + knee) - origin`, with the
+            sign of `x`. Otherwise `x` becomes `(x - origin) << -knee`.
+        origin: [channels]. It is the logarithm of the knee, or the centre of a linear channel.
+        log_table: The logarithms of `LOG_SEGMENTS + 1` numbers from 1 to 2.
     """
 
-    edges: tuple[int, ...]
     knee: Ints
-    log_knee: Ints
+    origin: Ints
     log_table: Ints
-    relative: Bools
-    lowest: Ints
-    highest: Ints
 
-    @property
-    def width(self) -> int:
-        """The number of responses."""
-        return (len(self.edges) - 1) * len(self.knee)
-
-    def transform(self, readings: Ints) -> Ints:
-        """Transform readings [..., channels]."""
-        x = np.clip(readings, -WIDE, WIDE)
+    def apply(self, values: Ints) -> Ints:
+        """Transform `values` [..., channels]."""
+        x = np.clip(values, -WIDE, WIDE)
         total = np.maximum(np.abs(x) + self.knee, 1)
         octave = np.frexp(total)[1].astype(np.int64) - 1
         mantissa = total << (29 - octave)
         index = mantissa >> 22 & (LOG_SEGMENTS - 1)
         rise = np.diff(self.log_table)[index] * (mantissa >> 10 & 0xFFF) >> 12
-        log = octave * OCTAVE + self.log_table[index] + rise - self.log_knee
-        return np.where(self.knee == 0, x, np.where(x < 0, -log, log))
+        log = octave * OCTAVE + self.log_table[index] + rise - self.origin
+        up = np.maximum(-self.knee, 0)
+        line = np.clip(x - self.origin, -(WIDE >> up), WIDE >> up) << up
+        result: Ints = np.where(self.knee > 0, np.where(x < 0, -log, log), line)
+        return result
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    """What is subtracted from the segments' levels, and which levels count as normal.
+
+    A sniff brings its own baseline. A clip has none, and the offsets of the last re-zero take its
+    place.
+
+    Attributes:
+        relative: [channels], whether the baseline or the offset is subtracted.
+        trained: [2, channels], the lowest and the highest level that do not count as drift.
+        clean_air: [3, channels], the lowest, usual and highest level of clean air, or None.
+    """
+
+    relative: Bools
+    trained: Ints
+    clean_air: Ints | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class FixedFrontEnd:
+    """Transforms each reading, summarises the window in levels, and turns these into responses.
+
+    Levels are [windows, rows, channels], with the same rows as in the float `FrontEnd`. The
+    parameter `offsets` is [channels], and is used only for clips.
+
+    Attributes:
+        edges: The edges of the segments, as in `Timing`.
+        transform: What is done to each reading.
+        range_transform: What is done to each channel's range, or None without that feature.
+        baseline: None for a model that neither subtracts a baseline nor checks for drift.
+    """
+
+    edges: tuple[int, ...]
+    transform: Transform
+    range_transform: Transform | None
+    baseline: Baseline | None
+
+    @property
+    def channels(self) -> int:
+        """The number of channels."""
+        return len(self.transform.knee)
+
+    @property
+    def segments(self) -> int:
+        """The number of segments."""
+        return len(self.edges) - 1
+
+    @property
+    def width(self) -> int:
+        """The number of responses."""
+        return (self.segments + (self.range_transform is not None)) * self.channels
 
     def levels(self, windows: Ints) -> Ints:
-        """Levels [windows, steps, channels] of `windows` [windows, time, channels]."""
+        """The levels of `windows` [windows, time, channels]."""
+        values = self.transform.apply(windows)
         steps = pairwise((0, *self.edges) if self.edges[0] else self.edges)
-        means = [self.transform(windows[:, a:b]).sum(axis=1) // (b - a) for a, b in steps]
-        return np.stack(means, axis=1)
+        rows = [values[:, start:stop].sum(axis=1) // (stop - start) for start, stop in steps]
+        if self.range_transform:
+            rows.append(np.ptp(values, axis=1))
+        return np.stack(rows, axis=1)
 
-    def responses(self, levels: Ints) -> Ints:
+    def responses(self, levels: Ints, offsets: Ints | int = 0) -> Ints:
         """What the first layer takes: [windows, width]."""
-        if self.edges[0]:
-            levels = np.clip(levels[:, 1:] - levels[:, :1] * self.relative, -WIDE, WIDE)
-        return levels.reshape(len(levels), self.width)
+        rows = self._segment_responses(levels, offsets)
+        if self.range_transform:
+            rows = np.concatenate([rows, self.range_transform.apply(levels[:, -1:])], axis=1)
+        return rows.reshape(len(levels), self.width)
 
-    def drifted(self, levels: Ints) -> Ints:
-        """The first channel of each window whose baseline left the trained range, or -1."""
-        outside = (levels[:, 0] < self.lowest) | (levels[:, 0] > self.highest)
-        return np.where(outside.any(axis=1) & (self.edges[0] > 0), outside.argmax(axis=1), -1)
+    def drifted(self, levels: Ints, offsets: Ints | int = 0) -> Ints:
+        """The first channel of each window that has left the trained range, or -1."""
+        limits = self.baseline.trained if self.baseline else None
+        return self._first_outside(limits, levels, offsets)
 
+    def unclean(self, levels: Ints, offsets: Ints | int = 0) -> Ints:
+        """The first channel of each window that is outside the range of clean air, or -1."""
+        limits = self.baseline.clean_air if self.baseline else None
+        return self._first_outside(limits, levels, offsets)
 
-def saturate(values: Floats) -> Ints:
-    """The nearest integers that a buffer can hold."""
-    integers: Ints = np.rint(np.clip(values, -WIDE, WIDE)).astype(np.int64)
-    return integers
+    def zero(self, levels: Ints) -> Ints:
+        """The offsets [windows, channels] that make each clip look like the trained clean air."""
+        assert self.baseline and self.baseline.clean_air is not None
+        mean = (levels[:, : self.segments] // self.segments).sum(axis=1)
+        offsets: Ints = np.clip(mean - self.baseline.clean_air[1], -WIDE, WIDE)
+        return offsets * self.baseline.relative
 
+    def _segment_responses(self, levels: Ints, offsets: Ints | int) -> Ints:
+        first = 1 if self.edges[0] else 0
+        rows = levels[:, first : first + self.segments]
+        if self.baseline is None:
+            return rows
+        base = levels[:, :1] if self.edges[0] else offsets
+        return np.clip(rows - base * self.baseline.relative, -WIDE, WIDE)
 
-def choose_exponents(frontend: FrontEnd, levels: Floats) -> Ints:
-    """The power of ten that makes each channel's readings integers, given training `levels`.
-
-    Headroom comes first, but gives way until one standard deviation of a feature is resolved
-    finely even at the channel's smallest readings.
-    """
-    log = frontend.logarithmic
-    peak = np.maximum(frontend.peak, frontend.knee)
-    smallest = np.abs(frontend.untransform(levels)).min(axis=(0, 1))
-    spread = frontend.spread.reshape(-1, len(peak)).min(axis=0) * (frontend.knee + smallest * log)
-    tight, roomy = (np.floor(np.log10(WIDE / (peak * headroom))) for headroom in HEADROOM)
-    exponents = np.clip(np.ceil(np.log10(COUNTS_PER_SPREAD / spread)), roomy, tight)
-    return saturate(np.clip(exponents, -MAX_EXPONENT, MAX_EXPONENT))
-
-
-def counts_per_level(frontend: FrontEnd, exponents: Ints) -> Floats:
-    """What a level of 1.0 is in integers, for each channel."""
-    return np.where(frontend.logarithmic, OCTAVE / np.log(2), frontend.knee * 10.0**exponents)
-
-
-def quantise_frontend(frontend: FrontEnd, exponents: Ints) -> FixedFrontEnd:
-    knee = np.clip(frontend.knee * 10.0**exponents, 1, WIDE)
-    trained = frontend.baseline_range
-    if trained is None:
-        trained = np.array([[-np.inf, np.inf]])
-    lowest, highest = trained.T * counts_per_level(frontend, exponents)
-    return FixedFrontEnd(
-        edges=frontend.timing.edges,
-        knee=saturate(knee) * frontend.logarithmic,
-        log_knee=saturate(OCTAVE * np.log2(knee)) * frontend.logarithmic,
-        log_table=LOG_TABLE,
-        relative=frontend.relative,
-        lowest=saturate(lowest),
-        highest=saturate(highest),
-    )
+    def _first_outside(self, limits: Ints | None, levels: Ints, offsets: Ints | int) -> Ints:
+        """Compare a sniff's baseline, or a clip's first response, with the outer rows of limits."""
+        if limits is None:
+            return np.full(len(levels), -1)
+        first = (levels if self.edges[0] else self._segment_responses(levels, offsets))[:, 0]
+        outside = (first < limits[0]) | (first > limits[-1])
+        return np.where(outside.any(axis=1), outside.argmax(axis=1), -1)

@@ -11,8 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from enose_export import fixed_layers as fixed
-from enose_export.arithmetic import NARROW, ONE, SMALL, WIDE, Curve, Scales
-from enose_export.fixed_frontend import saturate
+from enose_export.arithmetic import NARROW, ONE, SMALL, WIDE, Curve, Scales, saturate
 from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.features.frontend import FEATURE_LIMIT
 from enose_trainer.nose import layers as real
@@ -25,6 +24,7 @@ _DOMAINS = {
     "tanh": (-6.0, 6.0),
     "relu": (0.0, math.inf),
     "gaussian": (0.0, 12.0),
+    "ramp": (0.0, 1.0),
     "expm1": (0.0, real.EXPM1_LIMIT),
 }
 """Where each function is not flat to 15 bits."""
@@ -32,6 +32,8 @@ _DOMAINS = {
 _SEGMENTS = {1: 128, 2: 512}
 """The most segments in a curve, for 8-bit and for 16-bit layers."""
 
+_FINEST_RAMP_BITS = 28
+_RAMP_SHIFTS = {2.0**-shift: shift for shift in range(_FINEST_RAMP_BITS + 1)}
 _EXP_REACH = 12.0
 _TINY = 1e-30
 
@@ -62,6 +64,8 @@ def lower(
     multiplying = (real.Dense, real.Distance, real.UnitLength)
     narrow = {layer.source for layer in network.layers if isinstance(layer, multiplying)}
     narrow.add(network.outputs["embedding"])
+    ramps = (x for x in network.layers if isinstance(x, real.Activation) and x.function == "ramp")
+    before_ramps = {layer.source for layer in ramps}
 
     limit = narrow_limit(len(mean))
     layers: list[fixed.Layer] = [_standardise(mean, spread, limit)]
@@ -73,7 +77,7 @@ def lower(
         if number in narrow:
             share = largest / (largest + _farthest_centre(network, number))
             limit = max(int(share * narrow_limit(seen[number].shape[1])), 1)
-        target = _Target(limit, reach, weight_bytes=1 if number in coarse else 2)
+        target = _Target(limit, reach, 1 if number in coarse else 2, number in before_ramps)
         lowered, unit, bound = _lower_layer(layer, buffers, target, seen[layer.source].shape[1])
         layers.append(lowered)
         if bound > limit:
@@ -96,11 +100,20 @@ def _farthest_centre(network: real.Network, source: int) -> float:
 
 @dataclass(frozen=True)
 class _Target:
-    """What is asked of a layer: its output's limit and real reach, and the bytes in a weight."""
+    """What is asked of a layer.
+
+    Attributes:
+        limit: The largest integer in its output.
+        reach: The largest real value that a narrow output must hold.
+        weight_bytes: 1 for 8-bit weights or a short curve, and 2 for 16 bits or a long one.
+        binary_unit: Whether the output's unit should be a power of two. A ramp that follows is
+            then a single straight segment.
+    """
 
     limit: int
     reach: float
     weight_bytes: int
+    binary_unit: bool
 
     def unit(self, largest: float) -> float:
         """The unit of an output that can be as large as `largest`."""
@@ -118,6 +131,8 @@ def _lower_layer(
             largest = float(_largest(layer.weights, layer.bias, source).max())
             finest = _finest_unit(layer.weights, layer.bias, source)
             unit = max(target.unit(largest), finest)
+            if target.binary_unit:
+                unit = 2.0 ** max(math.ceil(math.log2(unit)), -_FINEST_RAMP_BITS)
             return _dense(source, layer.weights, layer.bias, unit, target), unit, target.limit
         case real.Distance(weights=None):
             return *_distance(layer, source, target), WIDE
@@ -125,6 +140,9 @@ def _lower_layer(
             return *_weighted_distance(layer, weights, source, target), WIDE
         case real.Activation(function="step"):
             curve = Curve(-1, 0, np.array([-target.limit, target.limit]))
+            return fixed.Activation(source.number, curve), layer.gain / target.limit, target.limit
+        case real.Activation(function="ramp") if source.unit in _RAMP_SHIFTS:
+            curve = Curve(0, _RAMP_SHIFTS[source.unit], np.array([0, target.limit]))
             return fixed.Activation(source.number, curve), layer.gain / target.limit, target.limit
         case real.Activation():
             low, high = _DOMAINS[layer.function]

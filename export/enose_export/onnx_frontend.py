@@ -1,11 +1,13 @@
 """From raw readings to scaled features in ONNX: `cut_windows`, `find_onset` and `FrontEnd`."""
 
+import math
+
 import numpy as np
 from onnx import TensorProto
 
 from enose_export.onnx_graph import Graph, Operand
 from enose_trainer.features.frontend import FEATURE_LIMIT, FrontEnd, Timing
-from enose_trainer.features.onset import LEVEL_SHARE, onset_spans
+from enose_trainer.features.onset import onset_spans
 from enose_trainer.features.windows import SHORTEST_SHARE
 
 
@@ -34,6 +36,10 @@ def add_features(graph: Graph, frontend: FrontEnd, windows: str) -> str:
     if timing.baseline_readings:
         baseline = add("Mul", steps[0], frontend.relative.astype(float))
         steps = [add("Sub", level, baseline) for level in steps[1:]]
+    if frontend.range_knee is not None:
+        highest = add("ReduceMax", transformed, axes=[1], keepdims=0)
+        ranges = add("Sub", highest, add("ReduceMin", transformed, axes=[1], keepdims=0))
+        steps.append(add("Log", add("Add", add("Div", ranges, frontend.range_knee), 1.0)))
     scaled = add("Div", add("Sub", add("Concat", *steps, axis=1), frontend.mean), frontend.spread)
     return add("Clip", scaled, -FEATURE_LIMIT, FEATURE_LIMIT)
 
@@ -42,8 +48,11 @@ def _cut_clips(graph: Graph, timing: Timing, readings: str) -> str:
     """Keep as many whole windows as there are."""
     add = graph.add
     length = graph.length(readings, 1)
-    count = add("Max", add("Div", length, timing.readings), 1)
-    places = add("Range", 0, add("Mul", count, timing.readings), 1)
+    # A shortened window reads only the start of each clip of the recorded length.
+    spacing = max(timing.readings, round((timing.recorded_s or 0) * (timing.rate_hz or 0)))
+    count = add("Max", add("Div", length, spacing), 1)
+    starts = add("Unsqueeze", add("Range", 0, add("Mul", count, spacing), spacing), [1])
+    places = add("Reshape", add("Add", starts, np.arange(timing.readings)), [-1])
     return add("Gather", readings, _within(graph, timing, places, length, length), axis=1)
 
 
@@ -68,7 +77,7 @@ def _within(graph: Graph, timing: Timing, places: Operand, exposed: str, length:
     """
     add = graph.add
     wanted = timing.readings - timing.baseline_readings
-    fewest = wanted - int((1 - SHORTEST_SHARE) * wanted)
+    fewest = math.ceil(SHORTEST_SHARE * wanted)
     too_short = add("Cast", add("Less", exposed, fewest), to=TensorProto.INT64)
     message = f"the recording is too short: the model needs {timing.readings} readings"
     if timing.find_onset:
@@ -100,7 +109,7 @@ def _add_onset(graph: Graph, frontend: FrontEnd, readings: str) -> str:
     high = add("Gather", trailing_max(x, spans.past), band_end, axis=2)
     low = add("Gather", trailing_min(spans.past), band_end, axis=2)
     beyond = add("Sub", add("Sub", trailing_min(spans.hold), high), add("Sub", high, low))
-    above = add("Greater", beyond, add("Div", add("Abs", high), float(LEVEL_SHARE)))
+    above = add("Greater", beyond, add("Div", add("Abs", high), float(timing.onset_share)))
     counted = add("And", above, add("GreaterOrEqual", first, spans.earliest))
     outside = add("ReduceMax", add("Cast", counted, to=TensorProto.FLOAT), axes=[1], keepdims=0)
     start = add("Gather", first, add("ArgMax", outside, axis=1))

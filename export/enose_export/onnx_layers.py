@@ -16,19 +16,21 @@ from enose_trainer.nose.layers import (
     Function,
     Layer,
     Network,
-    Output,
     Select,
     Softmax,
     UnitLength,
 )
 
 
-def add_network(graph: Graph, network: Network, features: str) -> dict[Output, str]:
-    """Add every layer, and return the tensors that hold the network's outputs."""
+def add_network(graph: Graph, network: Network, features: str) -> dict[str, str]:
+    """Add every layer, and return the tensors of the outputs that `Network.run` gives."""
     buffers = [features]
     for layer in network.layers:
         buffers.append(_add_layer(graph, layer, buffers))
-    return {name: buffers[number] for name, number in network.outputs.items()}
+    found: dict[str, str] = {name: buffers[number] for name, number in network.outputs.items()}
+    if network.amounts:
+        found["amounts"] = graph.add("Concat", *(buffers[n] for n in network.amounts), axis=1)
+    return found
 
 
 def _add_layer(graph: Graph, layer: Layer, buffers: list[str]) -> str:
@@ -79,6 +81,8 @@ def _activate(graph: Graph, function: Function, x: str) -> str:
             return add("Tanh", x)
         case "relu":
             return add("Max", x, 0.0)
+        case "ramp":
+            return add("Clip", x, 0.0, 1.0)
         case "step":
             return add("Where", add("Less", x, 0.0), -1.0, 1.0)
         case "gaussian":

@@ -1,12 +1,12 @@
 """A whole nose as one ONNX model, from raw readings to the verdict.
 
-The graph takes and gives float32 and works in doubles, because squared distances cancel badly in
-single precision.
+The graph takes and gives float32, but it works in doubles, because squared distances lose too many
+digits in single precision. It takes doubles only if float32 cannot hold the signal in the readings.
 """
 
 import json
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import onnx
@@ -14,6 +14,8 @@ import onnxruntime
 from numpy.typing import NDArray
 from onnx import TensorProto, ValueInfoProto, helper
 
+from enose_export.agreement import example_batches
+from enose_export.frontend_lowering import has_large_offset, is_too_coarse
 from enose_export.onnx_frontend import add_features, add_windows
 from enose_export.onnx_graph import Graph
 from enose_export.onnx_layers import add_network
@@ -24,7 +26,6 @@ from enose_trainer.nose.model import Nose
 OPSET = 13
 IR_VERSION = 7
 INPUT = "readings"
-_BATCH_VALUES = 2**21
 
 
 def to_onnx(nose: Nose) -> bytes:
@@ -38,7 +39,8 @@ def to_onnx(nose: Nose) -> bytes:
     outputs = _add_verdict(graph, nose, windows)
     time = [] if nose.frontend.timing.shape == "table" else ["time"]
     shape: list[str | int] = ["N", *time, len(nose.frontend.channels)]
-    inputs = [helper.make_tensor_value_info(INPUT, TensorProto.FLOAT, shape)]
+    element = helper.np_dtype_to_tensor_dtype(np.dtype(input_type(nose)))
+    inputs = [helper.make_tensor_value_info(INPUT, element, shape)]
     model = helper.make_model(
         helper.make_graph(graph.nodes, "enose", inputs, outputs, graph.constants),
         opset_imports=[helper.make_opsetid("", OPSET)],
@@ -52,25 +54,34 @@ def to_onnx(nose: Nose) -> bytes:
     return bytes(model.SerializeToString())
 
 
+def input_type(nose: Nose) -> Literal["float32", "float64"]:
+    """The type of the readings that the ONNX model of `nose` takes.
+
+    It is float32, unless the signal is so small beside its offset that float32 would round it away.
+    """
+    frontend = nose.frontend
+    step = np.spacing(frontend.peak.astype(np.float32)).astype(float)
+    offset = has_large_offset(frontend, nose.examples.levels)
+    return "float64" if is_too_coarse(step, frontend, offset) else "float32"
+
+
 def run_onnx(model: bytes, readings: Floats) -> dict[str, NDArray[Any]]:
     """The outputs of `model` by name, as onnxruntime computes them."""
     session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
-    values = session.run(None, {INPUT: readings.astype(np.float32)})
+    doubles = session.get_inputs()[0].type == "tensor(double)"
+    values = session.run(None, {INPUT: readings.astype(np.float64 if doubles else np.float32)})
     return dict(zip((output.name for output in session.get_outputs()), values, strict=True))
 
 
 def onnx_agreement(nose: Nose, model: bytes) -> float:
-    """The share of the training examples with the same label, unknown flag and amount from both."""
-    frontend, levels = nose.frontend, nose.examples.levels
-    values = len(levels) * frontend.timing.readings * len(frontend.channels)
-    batches = np.array_split(levels, min(len(levels), 1 + values // _BATCH_VALUES))
-    agreed = [_agrees(nose, model, frontend.steady_windows(batch)) for batch in batches]
+    """The share of the training examples with the same label, unknown flag and amounts in both."""
+    agreed = [_agrees(nose, model, windows) for windows in example_batches(nose)]
     return float(np.concatenate(agreed).mean())
 
 
 def _agrees(nose: Nose, model: bytes, windows: Floats) -> Bools:
     timing = nose.frontend.timing
-    readings = windows = windows.astype(np.float32).astype(float)
+    readings = windows = windows.astype(input_type(nose)).astype(float)
     if timing.rate_hz is None:
         readings = windows[:, 0]
     elif timing.find_onset:
@@ -78,13 +89,14 @@ def _agrees(nose: Nose, model: bytes, windows: Floats) -> Bools:
         baseline, gas = timing.baseline_readings, nose.frontend.relative
         readings = np.pad(windows, ((0, 0), (0, timing.readings), (0, 0)), mode="edge")
         for window, sniff in zip(windows, readings, strict=True):
-            onset = find_onset(sniff[:, gas], timing.rate_hz) or baseline
+            onset = find_onset(sniff[:, gas], timing.rate_hz, timing.onset_share) or baseline
             window[:] = sniff[np.maximum(np.arange(timing.readings) + onset - baseline, 0)]
     expected, found = nose.judge(windows), run_onnx(model, readings)
     same: Bools = found["label"] == _labels(nose)[expected.best]
     same &= found["unknown"] == expected.unknown
-    if expected.amount is not None:
-        same &= np.abs(found["amount"] - expected.amount) <= 1e-4 * np.abs(expected.amount).max()
+    if expected.amounts is not None:
+        slack = 1e-4 * np.abs(expected.amounts).max(axis=0)
+        same &= (np.abs(found["amounts"] - expected.amounts) <= slack).all(axis=1)
     return same
 
 
@@ -118,9 +130,13 @@ def _add_verdict(graph: Graph, nose: Nose, windows: str) -> list[ValueInfoProto]
         helper.make_tensor_value_info("probabilities", TensorProto.FLOAT, ["N", len(labels)]),
         helper.make_tensor_value_info("unknown", TensorProto.BOOL, ["N"]),
     ]
-    if "amount" in buffers:
-        add("Cast", pooled(buffers["amount"]), to=TensorProto.FLOAT, name="amount")
+    count = len(nose.network.amounts)
+    if count == 1:
+        add("Cast", pooled(buffers["amounts"]), to=TensorProto.FLOAT, name="amount")
         outputs.append(helper.make_tensor_value_info("amount", TensorProto.FLOAT, ["N"]))
+    if count:
+        add("Cast", pooled(buffers["amounts"], count), to=TensorProto.FLOAT, name="amounts")
+        outputs.append(helper.make_tensor_value_info("amounts", TensorProto.FLOAT, ["N", count]))
     return outputs
 
 
@@ -136,10 +152,14 @@ def _metadata(nose: Nose) -> dict[str, str]:
         "channels": [channel.name for channel in channels],
         "units": [channel.unit for channel in channels],
         "amount_unit": nose.amount_unit,
+        "amount_names": [amount.name for amount in nose.amounts],
+        "amount_units": [amount.unit for amount in nose.amounts],
+        "amount_ranges": None if nose.amount_ranges is None else nose.amount_ranges.tolist(),
         "shape": timing.shape,
         "rate_hz": timing.rate_hz,
         "readings": timing.readings,
         "baseline_readings": timing.baseline_readings,
         "find_onset": timing.find_onset,
+        "duty_cycle": nose.duty_cycle,
     }
     return {name: json.dumps(value, ensure_ascii=False) for name, value in facts.items()}

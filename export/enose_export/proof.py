@@ -9,7 +9,7 @@ import numpy as np
 
 from enose_export import fixed_layers as fixed
 from enose_export.arithmetic import NARROW, ONE, SMALL, WIDE, Curve, Scales
-from enose_export.fixed_frontend import OCTAVE, FixedFrontEnd
+from enose_export.fixed_frontend import OCTAVE, FixedFrontEnd, Transform
 from enose_export.fixed_model import FixedModel
 from enose_trainer.common.arrays import Ints
 from enose_trainer.errors import EnoseError
@@ -28,7 +28,9 @@ def prove_no_overflow(model: FixedModel) -> None:
         _within("the embedding", bounds[model.outputs["embedding"]], 0, NARROW)
         _within("the embedding's shift", model.embedding_shift, 1, 30)
         _within("the threshold", model.threshold, 1, WIDE)
-        _within("an amount", model.amount_range, -WIDE, WIDE)
+        _within("an amount", np.append(model.amount_ranges, 0), -WIDE, WIDE)
+        _within("the onset's share", model.onset_share, 1, SMALL)
+        _within("the onset's delay", model.onset_delay, -WIDE, WIDE)
     except OverflowError as error:
         raise EnoseError(f"{place} could overflow on a board: {error}") from None
 
@@ -42,11 +44,22 @@ def _within(what: str, values: Ints | int, low: int, high: int) -> None:
 def _check_frontend(frontend: FixedFrontEnd) -> None:
     """Levels then stay within `WIDE`: a logarithm is at most 30 octaves."""
     _within("the window's length", frontend.edges[-1], 1, WIDE)
-    _within("a knee", frontend.knee, 0, WIDE)
-    _within("a knee's logarithm", frontend.log_knee, 0, WIDE)
-    _within("a logarithm", frontend.log_table, 0, OCTAVE)
-    _within("a step of the logarithm", np.diff(frontend.log_table), 0, SMALL >> 12)
-    _within("a baseline", np.stack([frontend.lowest, frontend.highest]), -WIDE, WIDE)
+    _check_transform(frontend.transform, lowest_knee=-28)
+    if frontend.range_transform:
+        # A range is the difference of two levels, so it is small, and it saturates like a reading.
+        _check_transform(frontend.range_transform, lowest_knee=1)
+    if frontend.baseline:
+        _within("a baseline", frontend.baseline.trained, -WIDE, WIDE)
+        if frontend.baseline.clean_air is not None:
+            _within("a level of clean air", frontend.baseline.clean_air, -WIDE, WIDE)
+
+
+def _check_transform(transform: Transform, lowest_knee: int) -> None:
+    _within("a knee", transform.knee, lowest_knee, WIDE)
+    _within("a centre", transform.origin, -WIDE, WIDE)
+    _within("a knee's logarithm", transform.origin * (transform.knee > 0), 0, WIDE)
+    _within("a logarithm", transform.log_table, 0, OCTAVE)
+    _within("a step of the logarithm", np.diff(transform.log_table), 0, SMALL >> 12)
 
 
 def _bound(layer: fixed.Layer, source: int) -> int:

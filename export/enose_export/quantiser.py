@@ -9,18 +9,14 @@ from itertools import pairwise
 import numpy as np
 
 from enose_export import fixed_layers as fixed
-from enose_export.arithmetic import WIDE
-from enose_export.fixed_frontend import (
-    choose_exponents,
-    counts_per_level,
-    quantise_frontend,
-    saturate,
-)
+from enose_export.agreement import other_answer, other_verdict, perturbed_samples
+from enose_export.arithmetic import WIDE, saturate
 from enose_export.fixed_model import FixedModel
+from enose_export.frontend_lowering import choose_scale
+from enose_export.frontend_records import range_record, transform_record
 from enose_export.lowering import Buffer, lower
-from enose_export.probes import integer_levels, judge_levels, other_answer, perturbed_samples
 from enose_export.proof import prove_no_overflow
-from enose_export.records import MAX_WIDTH, layer_records, transform_record
+from enose_export.records import MAX_WIDTH, layer_records
 from enose_export.table import table_bytes
 from enose_trainer.errors import EnoseError
 from enose_trainer.nose import layers as real
@@ -89,12 +85,6 @@ def quantise_at(nose: Nose, bits: int) -> FixedModel:
     return _Search(nose).build({8: range(len(nose.network.layers) + 1), 16: ()}[bits])
 
 
-def agreement(nose: Nose, model: FixedModel) -> float:
-    """The share of the training examples that get the same label from both."""
-    levels = nose.examples.levels
-    return float(np.mean(judge_levels(nose, model, levels).best == nose.judge_levels(levels).best))
-
-
 def _feeds_a_fragile_sum(layer: real.Layer) -> bool:
     """Gaussians are summed with large weights that nearly cancel, which magnifies any error."""
     return isinstance(layer, real.Activation) and layer.function == "gaussian"
@@ -114,23 +104,23 @@ class _Search:
                 f"a layer has {width:,} values, and a table allows {MAX_WIDTH:,};"
                 " train a smaller model with --max-bytes"
             )
-        self.trials = [
-            (p, nose.judge_levels(p)) for p in (nose.examples.levels, perturbed_samples(nose))
-        ]
-        features = nose.frontend.features(np.concatenate([levels for levels, _ in self.trials]))
+        self.scale = choose_scale(nose.frontend, nose.examples.levels)
+        samples = (nose.examples.levels, perturbed_samples(nose))
+        self.examples, self.perturbed = (
+            (self.scale.levels(levels), nose.judge_levels(levels)) for levels in samples
+        )
+        features = nose.frontend.features(np.concatenate(samples))
         self.seen = real.run_layers(nose.network.layers, features)
-        self.exponents = choose_exponents(nose.frontend, nose.examples.levels)
 
     def agreement(self, model: FixedModel) -> float:
-        """The share of the examples that keep their label and amount."""
-        levels, expected = self.trials[0]
-        return 1 - float(other_answer(judge_levels(self.nose, model, levels), expected).mean())
+        """The share of the examples that keep their label and their amounts."""
+        levels, expected = self.examples
+        return 1 - float(other_answer(model.verdicts(model.run_levels(levels)), expected).mean())
 
     def changed(self, model: FixedModel) -> float:
-        """The share of the perturbed_samples whose label, amount or unknown flag changes."""
-        levels, expected = self.trials[1]
-        found = judge_levels(self.nose, model, levels)
-        return float(np.mean(other_answer(found, expected) | (found.unknown != expected.unknown)))
+        """The share of the perturbed samples whose label, amounts or unknown flag change."""
+        levels, expected = self.perturbed
+        return float(other_verdict(model.verdicts(model.run_levels(levels)), expected).mean())
 
     def savings(self) -> dict[int, int]:
         """The bytes that making each layer coarse would save, greatest first."""
@@ -146,24 +136,32 @@ class _Search:
         shift = math.log2(outputs["distances"].unit / outputs["embedding"].unit ** 2)
         if abs(shift - round(shift)) > 1e-6:
             raise EnoseError("the network's distances are not squared distances in its embedding")
-        amount_scale = outputs["amount"].unit if "amount" in outputs else 0.0
-        amount_range = np.tile([-WIDE, WIDE], (max(len(nose.labels), 1), 1))
-        if amount_scale and nose.amount_range is not None:
-            amount_range = saturate(nose.amount_range / amount_scale)
+        amounts = [buffers[number] for number in nose.network.amounts]
+        amount_scales = np.array([buffer.unit for buffer in amounts])
+        ranges = nose.amount_ranges
+        if ranges is None:
+            ranges = np.tile([-np.inf, np.inf], (max(len(nose.labels), 1), len(amounts), 1))
+        timing = nose.frontend.timing
         model = FixedModel(
             labels=nose.labels,
             channels=tuple(channel.name for channel in nose.frontend.channels),
-            exponents=tuple(self.exponents.tolist()),
-            rate_hz=nose.frontend.timing.rate_hz,
-            frontend=quantise_frontend(nose.frontend, self.exponents),
+            exponents=tuple(self.scale.exponents.tolist()),
+            rate_hz=timing.rate_hz,
+            duty_cycle=nose.duty_cycle,
+            onset_channels=nose.frontend.onset_channels,
+            onset_share=timing.onset_share,
+            onset_delay=timing.onset_delay or 0,
+            frontend=self.scale.lower(),
             layers=layers,
             outputs={name: buffer.number for name, buffer in outputs.items()},
             threshold=int(np.clip(nose.threshold / outputs["distances"].unit, 1, WIDE)),
             embedding_shift=round(shift),
             embedding_id=0,
-            amount_range=amount_range,
-            amount_scale=amount_scale,
-            amount_unit=nose.amount_unit,
+            amount_names=tuple(amount.name for amount in nose.amounts),
+            amount_units=tuple(amount.unit for amount in nose.amounts),
+            amount_scales=tuple(amount_scales.tolist()),
+            amount_buffers=tuple(buffer.number for buffer in amounts),
+            amount_ranges=saturate(ranges / amount_scales[:, None]),
         )
         prove_no_overflow(model)
         return replace(model, embedding_id=_embedding_id(model))
@@ -171,7 +169,7 @@ class _Search:
     def worst_place(self) -> str:
         """Where the 16-bit model's error, relative to the values, grows most."""
         model, layers = self.build(()), self.nose.network.layers
-        levels = integer_levels(self.nose, model, self.nose.examples.levels)
+        levels = self.examples[0]
         integers = fixed.run_layers(model.layers, model.frontend.responses(levels))
         errors = []
         for buffer, values in zip(self._lower(())[1], self.seen, strict=True):
@@ -183,10 +181,7 @@ class _Search:
         return f"layer {worst} ({type(layers[worst - 1]).__name__})" if worst else "the front end"
 
     def _lower(self, coarse: Collection[int]) -> tuple[tuple[fixed.Layer, ...], list[Buffer]]:
-        frontend = self.nose.frontend
-        counts = np.tile(counts_per_level(frontend, self.exponents), frontend.timing.segments)
-        mean, spread = frontend.mean * counts, frontend.spread * counts
-        return lower(self.nose.network, mean, spread, self.seen, coarse)
+        return lower(self.nose.network, *self.scale.scaling(), self.seen, coarse)
 
     def _layer_bytes(self, coarse: Collection[int]) -> list[int]:
         """The size of the records behind each of the float network's buffers."""
@@ -197,10 +192,18 @@ class _Search:
 
 
 def _embedding_id(model: FixedModel) -> int:
-    """A 30-bit digest of everything between the readings and the embedding."""
+    """A 30-bit digest of everything between the readings and the embedding.
+
+    Boards store it with their taught odours, so the digest of a model must never change.
+    """
     frontend = model.frontend
-    inputs = (model.channels, model.exponents, frontend.edges, frontend.relative.tolist())
-    digest = hashlib.sha256(ascii(inputs).encode() + transform_record(frontend).payload)
+    relative = [False] * frontend.channels
+    if frontend.baseline and model.baseline_readings:
+        relative = frontend.baseline.relative.tolist()
+    digest = hashlib.sha256(
+        ascii((model.channels, model.exponents, frontend.edges, relative)).encode()
+    )
+    digest.update(transform_record(frontend.transform).payload + range_record(frontend).payload)
     records = layer_records(model.layers, frontend.width)
     number = model.outputs["embedding"]
     while number:

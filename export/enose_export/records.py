@@ -1,4 +1,4 @@
-"""The records of model.bin that the kernels read: the front end's and the layers'.
+"""What a record of model.bin is, and the records of the layers.
 
 The board keeps a record's words and bytes as they are stored, so this is also the kernels' layout.
 """
@@ -10,7 +10,6 @@ import numpy as np
 
 from enose_export import fixed_layers as fixed
 from enose_export.arithmetic import Curve, Scales
-from enose_export.fixed_frontend import LOG_SEGMENTS, FixedFrontEnd
 from enose_trainer.common.arrays import Ints
 
 MAX_WIDTH = 32767
@@ -18,6 +17,8 @@ MAX_WIDTH = 32767
 
 
 class Kind(IntEnum):
+    """The first word of a record."""
+
     STANDARDISE = 0
     DENSE = 1
     DISTANCE = 2
@@ -33,6 +34,8 @@ class Kind(IntEnum):
     TRANSFORM = 18
     BASELINE = 19
     VERDICT = 20
+    READINGS = 21
+    RANGE = 22
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +49,7 @@ class Record:
 
     @property
     def payload(self) -> bytes:
+        """The words and the bytes, as the file holds them."""
         return self.words.astype("<i4").tobytes() + self.data
 
 
@@ -56,32 +60,8 @@ def require(condition: object, what: str) -> None:
 
 
 def words(*parts: int | tuple[int, ...] | Ints) -> Ints:
-    return np.concatenate([np.ravel(part) for part in parts], dtype=np.int64)
-
-
-def transform_record(frontend: FixedFrontEnd) -> Record:
-    knees = np.column_stack([frontend.knee, frontend.log_knee])
-    return Record(Kind.TRANSFORM, words(len(knees), frontend.log_table, knees))
-
-
-def baseline_record(frontend: FixedFrontEnd) -> Record:
-    """Empty without a baseline."""
-    rows = np.column_stack([frontend.relative, frontend.lowest, frontend.highest])
-    content = words(len(rows), frontend.width, rows)
-    return Record(Kind.BASELINE, content if frontend.edges[0] else content[:0])
-
-
-def read_frontend(window: Record, transform: Record, baseline: Record) -> FixedFrontEnd:
-    edges = window.words
-    require(len(edges) > 1 and edges[0] >= 0 and np.diff(edges).min() > 0, "bad segments")
-    channels = int(transform.words[0])
-    require(0 < channels * (len(edges) - 1) <= MAX_WIDTH, "bad number of channels")
-    knee, log_knee = transform.words[LOG_SEGMENTS + 2 :].reshape(channels, 2).T
-    rows = baseline.words[2:].reshape(channels, 3) if edges[0] else np.zeros((channels, 3), int)
-    log_table = transform.words[1 : LOG_SEGMENTS + 2]
-    return FixedFrontEnd(
-        tuple(edges.tolist()), knee, log_knee, log_table, rows[:, 0] > 0, rows[:, 1], rows[:, 2]
-    )
+    """All the numbers in `parts`, in one row."""
+    return np.concatenate([np.ravel(part) for part in ((), *parts)]).astype(np.int64)
 
 
 def layer_records(layers: tuple[fixed.Layer, ...], width: int) -> list[Record]:

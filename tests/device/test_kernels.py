@@ -37,7 +37,7 @@ def check_all_kernels(model, windows, folder):
 @pytest.mark.parametrize("bits", [8, 16])
 @pytest.mark.parametrize("kind", CLASSIFIERS)
 def test_every_layer(kind, bits, tmp_path):
-    nose = random_nose(kind, timing=SNIFF if bits == 8 else CLIP)
+    nose = random_nose(kind, timing=SNIFF if bits == 8 else CLIP, amounts=1 if bits == 8 else 3)
     model = quantise_at(nose, bits)
     check_all_kernels(model, trying_windows(nose, model, 4), tmp_path)
 
@@ -73,7 +73,7 @@ def test_long_windows_lose_nothing(tmp_path):
 
 def test_on_the_pico_where_integers_have_31_bits():
     pico = Pico(firmware())
-    nose = random_nose("everything", channels=3, timing=Timing("sniffs", 1.0, (2, 3, 5)))
+    nose = random_nose("everything", channels=4, timing=Timing("sniffs", 1.0, (2, 3, 5)), amounts=2)
     model = quantise_at(nose, 16)
     windows = trying_windows(nose, model, 1)
     wanted = ("enose/__init__.py", "enose/model.py", "enose/table.py", "enose/kernels/")

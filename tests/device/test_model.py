@@ -2,12 +2,13 @@
 
 import shutil
 
+import numpy as np
 import pytest
 
 from enose_export.quantiser import quantise_at
-from enose_export.table import ram_bytes, write_table
+from enose_export.table import ram_bytes, read_table, write_table
 from tests.export.damage import mutations, sealed, with_word, wrong_sizes
-from tests.export.networks import SNIFF, random_nose
+from tests.export.networks import CLIP, DESCRIPTION, ROW, SNIFF, random_nose, windows
 from tests.micropython import DEVICE, run, run_json
 
 LOAD = """
@@ -52,12 +53,53 @@ def outcomes(tables, folder):
     return run_json(LOAD + TRY_EACH % len(tables), cwd=folder, heap_bytes=8 << 20)
 
 
-def test_the_board_describes_the_model_as_the_desktop_does(board, model):
-    names = "labels channels exponents rate_hz baseline_readings readings threshold embedding_id"
-    for name, value in board(
-        f"print(json.dumps({{n: getattr(model, n) for n in {names.split()} + ['amount_unit']}}))"
-    ).items():
-        assert (tuple(value) if isinstance(value, list) else value) == getattr(model, name)
+@pytest.mark.parametrize(("timing", "amounts"), [(ROW, 0), (SNIFF, 1), (CLIP, 3)])
+def test_the_board_describes_the_model_as_the_desktop_does(board, tmp_path, timing, amounts):
+    table = write_table(quantise_at(random_nose(timing=timing, amounts=amounts), 8))
+    (tmp_path / "model.bin").write_bytes(table)
+    names = [*DESCRIPTION, "amount_scale", "amount_scales"]
+    found = board(f"print(json.dumps({{name: getattr(model, name) for name in {names}}}))")
+    for name, value in found.items():
+        expected = getattr(read_table(table), name)
+        if "scale" in name:
+            expected = pytest.approx(expected, rel=1e-9, abs=0)
+        assert (tuple(value) if isinstance(value, list) else value) == expected, name
+
+
+@pytest.mark.parametrize("kernel", ["viper", "portable"])
+def test_a_zero_in_clean_air_undoes_drift(board, tmp_path, kernel):
+    nose = random_nose(timing=CLIP)
+    model = quantise_at(nose, 16)
+    (tmp_path / "model.bin").write_bytes(write_table(model))
+    usual = nose.frontend.untransform(nose.frontend.clean_air[:, 1])
+    air = np.tile(usual, (CLIP.readings, 1))
+    drifted = model.to_integers(air * [0.1, 1, 1, 1.001, 1, 8])
+    odour = model.to_integers(windows(6, CLIP, 1, seed=3))
+    before, offsets, after, scores = board(
+        f"model = Model('model.bin', {kernel!r})\n"
+        "def judge(window):\n"
+        "    model.start()\n"
+        "    for reading in window: model.feed(array('i', reading))\n"
+        "    model.decide(); return [model.drifted, model.unclean]\n"
+        f"before = judge({drifted.tolist()}); model.zero(); after = judge({drifted.tolist()})\n"
+        f"judge({odour[0].tolist()})\n"
+        "print([before, list(model.offsets), after, list(model.scores)])"
+    )
+    assert (before, after) == ([0, 0], [-1, -1])
+    assert offsets == model.zero(drifted).tolist() and offsets[2] == 0
+    assert scores == model.run(odour, np.array(offsets)).scores[0].tolist()
+    zeroed = model.verdicts(model.run(drifted[None], np.array(offsets)))
+    np.testing.assert_allclose(zeroed.probabilities, nose.judge(air[None]).probabilities, atol=0.01)
+
+
+def test_the_drift_range_can_be_widened(board):
+    assert board(
+        "while not model.feed(array('i', [0] * 6)): pass\n"
+        "before = model.drifted\n"
+        "for i, level in enumerate(model.drift_levels):\n"
+        "    model.drift_low[i] = model.drift_high[i] = level\n"
+        "print([before, model.drifted])"
+    ) == [0, -1]
 
 
 def test_drift_is_known_as_soon_as_the_baseline_is_in(board):
@@ -91,6 +133,7 @@ def test_start_forgets_a_window_that_was_cut_short(board):
         ("model.feed([0] * 6)", "buffer protocol"),
         ("[model.feed(array('i', [0] * 6)) for _ in range(17)]", "window is full"),
         ("model.decide()", "not full"),
+        ("model.zero()", "knows no clean air"),
         ("model.distance_to(array('i', [0] * 6), 2)", "no stored embedding at 2"),
         ("model.distance_to(array('i', [0] * 6), -1)", "no stored embedding at -1"),
         ("model.distance_to(array('h', [0] * 6))", "buffer too small"),
@@ -132,12 +175,12 @@ def test_a_bad_table_gets_a_clear_error(model, tmp_path):
     cases = {
         b"": "not an enose model table",
         b"PK" + table: "not an enose model table",
-        with_word(table, 4, 2): "format 2; update the runtime",
+        with_word(table, 4, 3): "format 3; update the runtime",
         table[:-1]: "damaged",
         table[:2000] + bytes([table[2000] ^ 1]) + table[2001:]: "damaged",
         sealed(table[:12]): "malformed",
         sealed(table + b"\0"): "malformed",
-        sealed(table.replace(b'"labels"', b'"lobels"')): "malformed",
+        sealed(table.replace(b"gin\0", b"gin ")): "malformed",
         **dict.fromkeys(wrong_sizes(table), "malformed"),
     }
     for found, message in zip(outcomes(list(cases), tmp_path), cases.values(), strict=True):

@@ -8,7 +8,8 @@ import numpy as np
 from bench.bare_core import BareCore
 from enose_deploy.precompile import precompile
 from enose_export.fixed_layers import run_layers
-from enose_export.records import Kind, layer_records, transform_record
+from enose_export.frontend_records import transform_record
+from enose_export.records import Kind, layer_records
 from tests.micropython import DEVICE
 
 FUNCTIONS = {
@@ -57,7 +58,9 @@ def check_thumb(model, windows):
     buffers = run_layers(model.layers, frontend.responses(frontend.levels(windows)))
     outputs = model.run(windows)
     for row, window in enumerate(windows):
-        check(["transform"], transform_record(frontend), window[0], frontend.transform(window[0]))
+        for transform in filter(None, (frontend.transform, frontend.range_transform)):
+            for values in (window[0], window[-1]):
+                check(["transform"], transform_record(transform), values, transform.apply(values))
         for number, record in enumerate(layer_records(model.layers, frontend.width), start=1):
             if record.kind in FUNCTIONS:
                 dense = "dense" in FUNCTIONS[record.kind]

@@ -31,6 +31,7 @@ def replay(kernel):
                 model.decide()
                 taught = model.distance_to(stored, 1)
                 model.drifted
+                model.unclean
             micropython.heap_unlock()
             if full:
                 values = [getattr(model, name) for name in {NAMES}]

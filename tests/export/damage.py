@@ -24,7 +24,7 @@ def records(table):
     while at < len(table):
         kind, _, words, size = struct.unpack_from("<4I", table, at)
         yield at, kind, words
-        at += 16 + 4 * words + size
+        at += 16 + 4 * words + size + -size % 4
 
 
 def wrong_sizes(table):

@@ -9,6 +9,7 @@ from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument
 
 from enose_export.onnx_model import onnx_agreement, run_onnx, to_onnx
 from enose_trainer.data import read_data
+from enose_trainer.data.dataset import Amount
 from enose_trainer.errors import EnoseError
 from enose_trainer.evaluation import predict
 from enose_trainer.features.windows import cut_windows
@@ -94,8 +95,8 @@ def nose_with_amount(*chain):
     every = list(nose.network.layers)
     for layer in chain:
         layers.append(every, replace(layer, source=len(every)) if layer.source < 0 else layer)
-    network = layers.Network(tuple(every), {**nose.network.outputs, "amount": len(every)})
-    return replace(nose, network=network)
+    network = layers.Network(tuple(every), nose.network.outputs, (len(every),))
+    return replace(nose, network=network, amounts=(Amount("amount"),))
 
 
 @pytest.mark.parametrize("layer", LAYERS, ids=lambda layer: type(layer).__name__)
@@ -111,9 +112,9 @@ def test_distances_survive_cancellation():
     assert_same_verdicts(nose_with_amount(shift, distance), blobs())
 
 
-@pytest.mark.parametrize("length", [43, 49, 50, 173])
+@pytest.mark.parametrize("length", [42, 49, 50, 173])
 def test_a_sniff_is_cut_or_completed_as_in_the_trainer(length):
-    readings = np.tile(stacked(sniffs(True)), (1, 4, 1))[:, :length]
+    readings = np.pad(stacked(sniffs(True)), ((0, 0), (0, 150), (0, 0)), "edge")[:, :length]
     assert_same_verdicts(sniff_nose(amounts=True), with_readings(sniffs(True), readings))
 
 
@@ -138,7 +139,7 @@ def test_a_long_clips_windows_are_pooled(length):
 
 
 @pytest.mark.parametrize(
-    ("nose", "length"), [(sniff_nose, 42), (sniff_nose, 1), (onset_nose, 30), (clip_nose, 7)]
+    ("nose", "length"), [(sniff_nose, 41), (sniff_nose, 1), (onset_nose, 30), (clip_nose, 7)]
 )
 def test_a_recording_that_the_trainer_finds_too_short_is_an_error(nose, length):
     short = with_readings(sniffs(), stacked(sniffs())[:, :length])

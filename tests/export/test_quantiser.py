@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from enose_export import fixed_layers as fixed
+from enose_export.agreement import agreement
 from enose_export.arithmetic import WIDE
 from enose_export.proof import prove_no_overflow
-from enose_export.quantiser import agreement, quantise, quantise_at
+from enose_export.quantiser import quantise, quantise_at
 from enose_export.table import table_bytes
 from enose_trainer.data import read_data
 from enose_trainer.errors import EnoseError
@@ -38,14 +39,15 @@ def with_shared_weights(size):
 @pytest.mark.parametrize("timing", [ROW, CLIP, SNIFF], ids=lambda timing: timing.shape)
 @pytest.mark.parametrize("kind", CLASSIFIERS)
 def test_new_samples_get_the_float_verdict(kind, timing):
-    nose = random_nose(kind, timing=timing)
+    nose = random_nose(kind, timing=timing, amounts=2)
     raw = windows(6, timing, 1000, seed=1)
     expected, found = nose.judge(raw), quantise(nose).judge(raw)
     same = found.best == expected.best
-    for name in ("best", "unknown", "drifted", "outside_range"):
+    for name in ("best", "unknown", "drifted", "outside_ranges"):
         assert np.mean(getattr(found, name) == getattr(expected, name)) >= 0.995, name
     assert np.quantile(np.abs(found.probabilities - expected.probabilities), 0.99) < 0.005
-    np.testing.assert_allclose(found.amount[same], expected.amount[same], rtol=0.01, atol=0.01)
+    for ours, exact, size in zip(found.amounts.T, expected.amounts.T, (1, 1e-3), strict=True):
+        np.testing.assert_allclose(ours[same], exact[same], rtol=0.01, atol=0.01 * size)
     np.testing.assert_allclose(found.novelty, expected.novelty, rtol=0.01, atol=0.005)
 
 

@@ -1,13 +1,15 @@
-from dataclasses import astuple
+import struct
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
 
 from enose_export.quantiser import quantise_at
+from enose_export.records import Kind
 from enose_export.table import read_table, table_bytes, write_table
 from enose_trainer.errors import EnoseError
-from tests.export.damage import mutations, sealed, with_word, wrong_sizes
-from tests.export.networks import CLASSIFIERS, SNIFF, random_nose, windows
+from tests.export.damage import mutations, records, sealed, with_word, wrong_sizes
+from tests.export.networks import CLASSIFIERS, CLIP, DESCRIPTION, SNIFF, random_nose, windows
 
 RAW = windows(6, SNIFF, 20, seed=1)
 
@@ -20,12 +22,28 @@ def table():
 @pytest.mark.parametrize("bits", [8, 16])
 @pytest.mark.parametrize("kind", CLASSIFIERS)
 def test_the_table_alone_rebuilds_the_reference(kind, bits):
-    model = quantise_at(random_nose(kind, timing=SNIFF), bits)
+    model = quantise_at(random_nose(kind, timing=SNIFF if bits == 8 else CLIP, amounts=2), bits)
     content = write_table(model)
     again = read_table(content)
     assert (write_table(again), table_bytes(again)) == (content, len(content))
-    assert (again.labels, again.rate_hz, again.amount_unit) == (model.labels, 10.0, "ppm")
-    np.testing.assert_equal(*(astuple(m.run(m.to_integers(RAW))) for m in (again, model)))
+    for name in DESCRIPTION:
+        assert getattr(again, name) == getattr(model, name), name
+    assert again.amount_scales == pytest.approx(model.amount_scales, rel=2e-4)
+    raw = RAW[:, : model.readings]
+    np.testing.assert_equal(*(astuple(m.run(m.to_integers(raw))) for m in (again, model)))
+
+
+@pytest.mark.parametrize("rate_hz", [18.5, 1 / 3, 1 / 3600, 1 / 2_600_000, 1.2345678912, 4321.5678])
+def test_the_rate_is_a_fraction_with_small_terms(table, rate_hz):
+    content = write_table(replace(read_table(table), rate_hz=rate_hz))
+    at = next(at for at, kind, _ in records(content) if kind == Kind.READINGS)
+    numerator, denominator = struct.unpack_from("<2i", content, at + 16)
+    assert read_table(content).rate_hz == numerator / denominator == pytest.approx(rate_hz, 1e-6)
+    assert max(numerator, denominator) <= 10**6 or numerator == 1
+
+
+def test_every_word_is_aligned(table):
+    assert {at % 4 for at, _, _ in records(table)} == {0}
 
 
 @pytest.mark.parametrize(
@@ -33,12 +51,12 @@ def test_the_table_alone_rebuilds_the_reference(kind, bits):
     [
         (lambda table: b"", "not an enose model table"),
         (lambda table: b"PK" + table, "not an enose model table"),
-        (lambda table: with_word(table, 4, 2), "format 2.*upgrade enose"),
+        (lambda table: with_word(table, 4, 3), "format 3.*upgrade enose"),
         (lambda table: table[:-1], "damaged"),
         (lambda table: table[:2000] + bytes([table[2000] ^ 1]) + table[2001:], "damaged"),
         (lambda table: sealed(table[:12]), "malformed"),
         (lambda table: sealed(table + b"\0"), "malformed"),
-        (lambda table: sealed(table.replace(b'"labels"', b'"lobels"')), "malformed"),
+        (lambda table: sealed(table.replace(b"gin\0", b"gin ")), "malformed"),
     ],
 )
 def test_a_bad_table_is_refused_by_name(table, spoil, message):
@@ -60,6 +78,7 @@ def test_a_hostile_table_is_refused_or_runs_within_range(table):
         except EnoseError:
             refused += 1
             continue
-        levels = model.frontend.transform(model.to_integers(RAW[:, : len(model.frontend.edges)]))
+        rows = len(model.frontend.edges) + 1
+        levels = model.frontend.transform.apply(model.to_integers(RAW[:, :rows]))
         assert all(np.abs(values).max() < 2**29 for values in astuple(model.run_levels(levels)))
     assert 250 < refused < 500

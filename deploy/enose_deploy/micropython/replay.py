@@ -33,8 +33,15 @@ def replay(model, read, windows: int, finish=finish) -> None:
             read(reading)
             feed(reading)
         read(reading)
-        cycles = finish(model, reading)
-        numbers = [model.label, model.unknown, model.confidence, model.amount]
-        numbers += [model.outside_range, model.drifted, cycles]
-        rows = (array("i", numbers), model.scores, model.probabilities, model.embedding)
-        print(b",".join([hexlify(row) for row in rows + (model.distances,)]).decode())
+        print(outputs(model, finish(model, reading)))
+
+
+def outputs(model, cycles: int) -> str:
+    """The verdict as hexadecimal words. The runtime in a bundle of format 1 lacks some outputs."""
+    numbers = [model.label, model.unknown, model.confidence, model.amount, model.outside_range]
+    numbers += [model.drifted, getattr(model, "unclean", -1), cycles]
+    rows = [array("i", numbers), model.scores, model.probabilities, model.embedding]
+    rows.append(model.distances)
+    for name, single in (("amounts", model.amount), ("amounts_outside", model.outside_range)):
+        rows.append(getattr(model, name, array("i", [single] * model.has_amount)))
+    return b",".join([hexlify(row) for row in rows]).decode()

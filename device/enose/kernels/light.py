@@ -24,43 +24,49 @@ _SCALE = const(5)
 _LENGTH_SHIFT = const(3)
 # The transform, which has a pair for each channel:
 _CHANNELS = const(0)
-# The baseline, which has three words for each channel:
+# The baseline:
 _RESPONSES = const(1)
 _RELATIVE = const(2)
-_LOWEST = const(3)
-_HIGHEST = const(4)
 
 
 @micropython.viper
 def average(work: ptr32, level: ptr32, channels: int, count: int) -> bool:
     pad = int(uint(-1) >> 27) & 32
-    seen = work[2 * channels] + 1
+    remainders = ptr32(int(work) + 4 * channels)
+    lowest = ptr32(int(work) + 8 * channels)
+    ranges = ptr32(int(work) + 12 * channels)
+    seen = ranges[channels] + 1
+    if seen == 1:
+        for channel in range(channels):
+            level[channel] = remainders[channel] = 0
+            if not ranges[channels + 1]:
+                lowest[channel] = work[channel]
+                ranges[channel] = 0
+        ranges[channels + 1] = 1
     for channel in range(channels):
-        total = work[channel]
-        if seen == 1:
-            level[channel] = 0
-        else:
-            total += work[channels + channel]
-        total = total << pad >> pad
+        total = work[channel] - lowest[channel] << pad >> pad
+        if total < 0:
+            lowest[channel] = work[channel]
+            ranges[channel] -= total
+        elif total > ranges[channel]:
+            ranges[channel] = total
+        total = work[channel] + remainders[channel] << pad >> pad
         # Division is slow, so it waits until the total passes 2**29. The mean comes out the same.
         if seen == count or uint((total >> 29) + 1) > uint(1):
             share = total // count
             level[channel] += share
             total -= share * count
-        work[channels + channel] = total
-    work[2 * channels] = 0 if seen == count else seen
+        remainders[channel] = total
+    ranges[channels] = 0 if seen == count else seen
     return seen == count
 
 
 @micropython.viper
-def first_drifted(record: ptr32, levels: ptr32) -> int:
+def first_outside(values: ptr32, low: ptr32, high: ptr32, count: int) -> int:
     pad = int(uint(-1) >> 27) & 32
-    for channel in range(record[_CHANNELS]):
-        level = levels[channel]
-        if (
-            level - record[_LOWEST + 3 * channel] | record[_HIGHEST + 3 * channel] - level
-        ) << pad < 0:
-            return channel
+    for i in range(count):
+        if values[i] << pad < low[i] << pad or values[i] << pad > high[i] << pad:
+            return i
     return -1
 
 
@@ -71,7 +77,7 @@ def subtract_baseline(record: ptr32, levels: ptr32, target: ptr32, _: object):
     channel = 0
     for i in range(record[_RESPONSES]):
         value = (
-            levels[record[_CHANNELS] + i] - levels[channel] * record[_RELATIVE + 3 * channel]
+            levels[record[_CHANNELS] + i] - levels[channel] * record[_RELATIVE + channel]
             << pad
             >> pad
         )

@@ -38,12 +38,10 @@ _LENGTH_SHIFT = const(3)
 _CHANNELS = const(0)
 _LOGARITHMS = const(1)
 _KNEE = const(130)
-_LOG_KNEE = const(131)
-# The baseline, which has three words for each channel:
+_ORIGIN = const(131)
+# The baseline:
 _RESPONSES = const(1)
 _RELATIVE = const(2)
-_LOWEST = const(3)
-_HIGHEST = const(4)
 # The sizes of an embedding:
 _DIMENSIONS = const(0)
 _SQUARE_SHIFT = const(1)
@@ -84,11 +82,11 @@ def run(calls: tuple) -> None:
         function(layer, source, target, extra)
 
 
-def transform(record: array, readings: array, target: array) -> None:
+def transform(record: array, readings: array, target: array, _: None) -> None:
     for channel in range(record[_CHANNELS]):
         x = _clamp(readings[channel], _WIDE)
         knee = record[_KNEE + 2 * channel]
-        if knee:
+        if knee > 0:
             mantissa = abs(x) + knee
             octave = 29
             for step in (16, 8, 4, 2, 1):
@@ -97,36 +95,49 @@ def transform(record: array, readings: array, target: array) -> None:
                     octave -= step
             index = _LOGARITHMS + (mantissa >> 22 & 127)
             rise = (record[index + 1] - record[index]) * (mantissa >> 10 & 0xFFF) >> 12
-            log = (octave << 24) + record[index] + rise - record[_LOG_KNEE + 2 * channel]
+            log = (octave << 24) + record[index] + rise - record[_ORIGIN + 2 * channel]
             x = -log if x < 0 else log
+        else:
+            x = _clamp(x - record[_ORIGIN + 2 * channel], _WIDE >> -knee) << -knee
         target[channel] = x
 
 
 def average(work: array, level: array, channels: int, count: int) -> bool:
-    """Add a reading to a mean of `count`, and say whether that completes it.
+    """Add a reading to a mean of `count` and to the range. Returns whether the mean is complete.
 
-    `work` holds the reading, then what each channel's division left over, then the readings seen.
+    `work` has four rows with a value for each channel: the reading, what the division has left
+    over, the lowest reading in the window, and the range. The number of readings in this mean
+    follows, and then whether the window has had any reading.
     """
-    seen = work[2 * channels]
+    seen = work[4 * channels]
+    started = work[4 * channels + 1]
     for channel in range(channels):
         total = work[channel] + (work[channels + channel] if seen else 0)
         level[channel] = total // count + (level[channel] if seen else 0)
         work[channels + channel] = total % count
-    work[2 * channels] = (seen + 1) % count
+        lowest = highest = work[channel]
+        if started:
+            highest = max(highest, work[2 * channels + channel] + work[3 * channels + channel])
+            lowest = min(lowest, work[2 * channels + channel])
+        work[2 * channels + channel] = lowest
+        work[3 * channels + channel] = highest - lowest
+    work[4 * channels] = (seen + 1) % count
+    work[4 * channels + 1] = 1
     return seen + 1 == count
 
 
-def first_drifted(record: array, levels: array) -> int:
-    for channel in range(record[_CHANNELS]):
-        if not record[_LOWEST + 3 * channel] <= levels[channel] <= record[_HIGHEST + 3 * channel]:
-            return channel
+def first_outside(values: array, low: array, high: array, count: int) -> int:
+    for i in range(count):
+        if not low[i] <= values[i] <= high[i]:
+            return i
     return -1
 
 
 def subtract_baseline(record: array, levels: array, target: array, _: None) -> None:
+    """The first row of `levels` is subtracted from the others."""
     channels = record[_CHANNELS]
     for i in range(record[_RESPONSES]):
-        baseline = levels[i % channels] if record[_RELATIVE + 3 * (i % channels)] else 0
+        baseline = levels[i % channels] if record[_RELATIVE + i % channels] else 0
         target[i] = _clamp(levels[channels + i] - baseline, _WIDE)
 
 

@@ -64,7 +64,7 @@ def run(calls):
 
 
 @micropython.asm_thumb
-def transform(r0, r1, r2):
+def transform(r0, r1, r2, r3):
     ldr(r4, [r0, _CHANNELS])
     lsl(r4, r4, 2)
     add(r4, r4, r1)
@@ -73,7 +73,7 @@ def transform(r0, r1, r2):
     mov(lr, r0)  # the table of logarithms
     mov(r4, (_KNEE - _LOGARITHMS) // 4)
     lsl(r4, r4, 2)
-    add(r0, r0, r4)  # each channel's knee and its logarithm
+    add(r0, r0, r4)  # each channel's knee and origin
 
     label(channel)
     ldr(r3, [r1, 0])
@@ -88,8 +88,27 @@ def transform(r0, r1, r2):
     label(in_range)
     data(2, _LDM_R0_R4_R5)
     cmp(r4, 0)
-    beq(store)
+    bgt(logarithm)
 
+    eor(r3, r7)  # A linear channel is centred, saturated and shifted up.
+    sub(r3, r3, r7)
+    sub(r3, r3, r5)
+    asr(r7, r3, 31)
+    eor(r3, r7)
+    sub(r3, r3, r7)
+    neg(r4, r4)
+    mov(r5, 0)
+    mvn(r5, r5)
+    lsr(r5, r5, 3)  # 2**29 - 1
+    lsr(r5, r4)
+    cmp(r3, r5)
+    ble(within_reach)
+    mov(r3, r5)
+    label(within_reach)
+    lsl(r3, r4)
+    b(store)
+
+    label(logarithm)
     add(r4, r4, r3)
     neg(r3, r5)  # the logarithm so far
     mov(r5, 29)  # the octave: shift r4 up until bit 29 is set

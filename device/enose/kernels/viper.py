@@ -41,7 +41,7 @@ _COUNTS = const(2)
 _CHANNELS = const(0)
 _LOGARITHMS = const(1)
 _KNEE = const(130)
-_LOG_KNEE = const(131)
+_ORIGIN = const(131)
 # The sizes of an embedding:
 _DIMENSIONS = const(0)
 _SQUARE_SHIFT = const(1)
@@ -54,7 +54,7 @@ def run(calls):
 
 
 @micropython.viper
-def transform(record: ptr32, readings: ptr32, target: ptr32):
+def transform(record: ptr32, readings: ptr32, target: ptr32, _: object):
     pad = int(uint(-1) >> 27) & 32
     wide = _WIDE
     for channel in range(record[_CHANNELS]):
@@ -64,8 +64,8 @@ def transform(record: ptr32, readings: ptr32, target: ptr32):
             size = wide
         elif x < 0:
             size += 1
-        knee = record[_KNEE + 2 * channel]
-        if knee:
+        knee = record[_KNEE + 2 * channel] << pad >> pad
+        if knee > 0:
             size += knee
             octave = 29
             step = 16
@@ -77,8 +77,16 @@ def transform(record: ptr32, readings: ptr32, target: ptr32):
             index = _LOGARITHMS + (size >> 22 & 127)
             low = record[index]
             rise = (record[index + 1] - low) * (size >> 10 & 0xFFF) >> 12
-            size = (octave << 24) + low + rise - record[_LOG_KNEE + 2 * channel]
-        target[channel] = size if x >= 0 else 0 - size
+            size = (octave << 24) + low + rise - record[_ORIGIN + 2 * channel]
+            target[channel] = size if x >= 0 else 0 - size
+        else:
+            x = (size if x >= 0 else 0 - size) - record[_ORIGIN + 2 * channel] << pad >> pad
+            size = wide >> 0 - knee
+            if x > size:
+                x = size
+            elif x + size < 0:
+                x = 0 - size
+            target[channel] = x << 0 - knee
 
 
 @micropython.viper

@@ -1,0 +1,54 @@
+"""Reading a model.bin of format 1, by turning its records into those of today's format."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from enose_export.arithmetic import ONE
+from enose_export.records import Kind, Record, require, words
+
+_ONSET_SHARE = 33
+
+
+class Format1Text(BaseModel):
+    """The JSON in the first record of format 1."""
+
+    model_config = ConfigDict(strict=True, allow_inf_nan=False)
+
+    labels: tuple[str, ...]
+    channels: tuple[str, ...]
+    exponents: tuple[Annotated[int, Field(ge=-99, le=99)], ...]
+    rate_hz: Annotated[float, Field(gt=0)] | None
+    amount_scale: float
+    amount_unit: str
+
+
+def upgrade_records(text: Format1Text, records: list[Record]) -> list[Record]:
+    """Today's records for `text` and the `records` that follow it.
+
+    The rate and the amount's scale are left for the caller to take from `text`.
+    """
+    window, transform, baseline, *layers, verdict = records
+    require((baseline.kind, verdict.kind) == (Kind.BASELINE, Kind.VERDICT), "bad order of records")
+    names = [*text.labels, *text.channels]
+    outputs, amount, sizes, ranges = np.split(verdict.words, [4, 5, 8])
+    if amount[0] < 0:
+        new_verdict = words(outputs, 0, sizes)
+    else:
+        names += ["amount", text.amount_unit]
+        new_verdict = words(outputs, 1, sizes, amount, ONE, 0, ranges)
+    return [
+        Record(Kind.TEXT, words(len(text.labels)), "".join(f"{n}\0" for n in names).encode()),
+        Record(
+            Kind.READINGS,
+            words(0, 1, 0, 0, _ONSET_SHARE, 0),
+            bytes(exponent + 128 for exponent in text.exponents),
+        ),
+        window,
+        transform,
+        Record(Kind.RANGE, words()),
+        Record(Kind.BASELINE, words(baseline.words[:2], baseline.words[2:].reshape(-1, 3).T)),
+        *layers,
+        Record(Kind.VERDICT, new_verdict),
+    ]
