@@ -161,7 +161,7 @@ class App:
             return 0
         wait_ms = sensors.poll()
         if not wait_ms:
-            nose.feed(sensors.reading, sensors.faults)
+            nose.feed(sensors.reading, sensors.faults, sensors.scan)
         return min(wait_ms, BUTTON_WAIT_MS if self._button else LONGEST_WAIT_MS)
 
     def _keep_time(self) -> None:

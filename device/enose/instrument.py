@@ -6,8 +6,7 @@ It runs in CPython too. docs/instrument.md lists the events.
 from array import array
 
 from enose.loop import FAULT, READY, SNIFFING, Listener, SniffLoop
-from enose.onset import count_readings
-from enose.stuck import Stuck
+from enose.stuck import watchers
 from enose.window import Window
 
 TYPE_CHECKING = False
@@ -59,8 +58,7 @@ class Instrument(Listener):
         self.loop = SniffLoop(config, window, self)
         if not judge and not window.baseline:
             self.loop.trigger = "serial"  # Only the user knows when there is a clip to record.
-        limit = count_readings(config["stuck_s"], config["rate_hz"])
-        self._stuck = [Stuck(limit) if limit and c["role"] == "sensor" else None for c in channels]
+        self._stuck = watchers(config)
 
     def feed(self, reading: array, faults: "list[str | None]", scan: int = 0) -> None:
         """Take an integer for each channel, and the cause of each channel's fault or None.

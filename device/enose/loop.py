@@ -69,7 +69,8 @@ class SniffLoop:
         self.first = 0
         self._listener = listener
 
-        scans, sleeps = config.get("duty_cycle") or (1, 0)
+        duty_cycle = config.get("duty_cycle") or {"scans": 1, "sleeps": 0}
+        scans, sleeps = duty_cycle["scans"], duty_cycle["sleeps"]
         self._warm_up = count_readings(config["warm_up_s"], rate_hz * scans / (scans + sleeps))
         self._scans_per_start = _common_divisor(window.readings, scans)
         self._least_recovery = count_readings(sniff["recovery_s"], rate_hz)

@@ -53,7 +53,7 @@ def play(*script, baseline=5, length=10, needed=(0,), other=None, duty=None, **s
                 seen["answers"].append(getattr(loop, step)())
                 continue
             number += 1
-            scan = number % {duty[0] if duty else 1}
+            scan = number % {duty["scans"] if duty else 1}
             values = [step, other[number] if other else {AIR}, number]
             faults = ["gone" if value is None else None for value in values]
             loop.feed(number, array("i", [value or 0 for value in values]), faults, scan)
@@ -222,7 +222,15 @@ def test_clips_follow_each_other_and_never_span_a_fault():
 
 
 def test_with_a_duty_cycle_a_clip_starts_at_the_first_scan_after_a_sleep():
-    seen = play([AIR] * 17, None, [AIR] * 14, "start", [AIR] * 14, baseline=0, duty=[5, 10])
+    seen = play(
+        [AIR] * 17,
+        None,
+        [AIR] * 14,
+        "start",
+        [AIR] * 14,
+        baseline=0,
+        duty={"scans": 5, "sleeps": 10},
+    )
     assert seen.at[0] == 2  # The 8 s of warm-up are 3 readings, at one in 3 s on average.
     assert seen.windows == [span(5, 15), span(20, 30), span(35, 45)]
 
