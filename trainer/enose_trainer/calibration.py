@@ -101,8 +101,7 @@ def calibrate(nose: Nose, dataset: Dataset, seed: int = 0) -> Calibration:
     runs = measure_runs(dataset, cuts.sample, responses)
     near_copies = may_be_consecutive(runs, responses)
     folds = _held_out_folds(nose, new, runs.run if near_copies else runs.recording, seed)
-    # If nothing can be held out, the threshold stays as it is.
-    tuning = tune(folds) if folds else Tuning(GAUSSIAN_INVERSE_TEMPERATURE, nose.threshold)
+    tuning = tune(folds) if folds else _cautious_tuning(nose, new, runs.recording, seed)
     updated = _updated(nose, labels, new, tuning, seed)
 
     right = [hit for fold in folds for hit in fold.distances.argmin(axis=1) == fold.truth]
@@ -178,6 +177,19 @@ def _held_out_folds(nose: Nose, new: Examples, unit: Ints, seed: int) -> list[He
         truth = known.searchsorted(new.classes[test])
         folds.append(HeldOutFold(truth, distances, -distances if nose.labels else None))
     return folds
+
+
+def _cautious_tuning(nose: Nose, new: Examples, recording: Ints, seed: int) -> Tuning:
+    """A tuning for samples of which none is independent of the others.
+
+    Near copies would give too much confidence and too small a threshold. So they may only lower
+    the confidence and raise the threshold.
+    """
+    tuned = tune(_held_out_folds(nose, new, recording, seed))
+    return Tuning(
+        min(tuned.inverse_temperature, GAUSSIAN_INVERSE_TEMPERATURE),
+        max(tuned.threshold, nose.threshold),
+    )
 
 
 def _updated(nose: Nose, labels: tuple[str, ...], new: Examples, tuning: Tuning, seed: int) -> Nose:

@@ -15,7 +15,7 @@ from enose_trainer.stats.order import Order, find_order, find_runs, means_by, nu
 
 # Neighbours are near copies if their squared difference is less than this share of that between
 # any two samples with the same answer, and if that is too far below 1 to be luck.
-NEAR_RATIO = 0.6
+NEAR_RATIO = 0.4
 NEAR_ERRORS = 2.5
 FEW_NEAR_RATIO = 0.75
 FEW_NEAR_ERRORS = 2.0
@@ -104,8 +104,7 @@ def measure_runs(dataset: Dataset, sample: Ints, features: Floats) -> Runs:
     sniff = (np.arange(len(sample)) - np.searchsorted(sample, sample)) * (dataset.shape == "sniffs")
     recording = numbered(np.column_stack([dataset.recordings[sample], sniff]))
     first = first_windows(order, recording)
-    same_label, same_answer = (np.diff(key[first]) == 0 for key in (label, answer))
-    if 2 * same_answer.sum() < same_label.sum():  # The amounts change all the time.
+    if np.median(np.bincount(find_runs(order, answer)[first])) < 2:  # No amount is held for long.
         answer = label
     file = numbered(np.array([s.file if s.line is not None else "" for s in samples]))
     run = find_runs(order, answer, group, file)

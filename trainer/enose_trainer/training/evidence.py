@@ -13,7 +13,7 @@ from enose_trainer.stats.order import fewest_returns, means_by, numbered, progre
 from enose_trainer.stats.uncertainty import gain
 
 FEWEST_RETURNS = 3
-ORDER_ERRORS = 3.5  # Neighbours must be alike by this many standard errors to confirm an order.
+ORDER_ERRORS = 3.0  # Neighbours must be alike by this many standard errors to confirm an order.
 MOST_GROUP_GAIN = 0.5  # The group alone may predict the label no better than this.
 FEWEST_FOR_TREND = 3
 # Drift can explain the difference between two labels if it covers this share of the squared
@@ -150,7 +150,10 @@ def _drifts_in_order(table: FeatureTable, runs: Runs) -> bool:
     group = runs.group[first]
     points -= means_by(group, points)[group]
     adjacent = (np.diff(runs.order.timeline[first]) == 0) & (np.diff(group) == 0)
-    neighbours = compare_neighbours(points, numbered(runs.answer[first]), adjacent)
+    answer = numbered(runs.answer[first])
+    points -= means_by(answer, points)[answer]
+    points /= np.maximum(np.sqrt(means_by(answer, points**2)), 1e-9)[answer]
+    neighbours = compare_neighbours(points, answer, adjacent)
     return runs.near_copies or neighbours.errors > ORDER_ERRORS
 
 
