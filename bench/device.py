@@ -13,8 +13,8 @@ import numpy as np
 from bench.c_loops import COMPILER, OPTIONS, c_cycles
 from bench.figures import data_folder, figure
 from enose_deploy.emulators.firmware import find_firmware
+from enose_deploy.emulators.micropython_runners import FOR_INFERENCE
 from enose_deploy.emulators.pico import CYCLE_COUNTER, Pico
-from enose_deploy.emulators.runners import FOR_INFERENCE
 from enose_deploy.precompile import precompile, read_runtime, runtime_for
 from enose_export.fixed_model import FixedModel
 from enose_export.quantiser import quantise, quantise_at

@@ -1,4 +1,4 @@
-"""`enose emulate`"""
+"""`enose emulate`."""
 
 from dataclasses import asdict
 from enum import StrEnum
@@ -12,6 +12,8 @@ from enose_trainer.errors import EnoseError
 
 
 class Emulator(StrEnum):
+    """The keys of `emulators.boards.BOARDS`, which is too slow to import for `--help`."""
+
     UNIX = "unix"
     PICO = "pico"
 
@@ -20,14 +22,17 @@ def command(
     folder: Bundle,
     data: Data,
     board: Annotated[
-        Emulator, typer.Option(help="unix is quick; pico runs the real firmware and counts cycles.")
+        Emulator, typer.Option(help="unix is quick. pico runs the real firmware and counts cycles.")
     ] = Emulator.UNIX,
     limit: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Run only the first N samples.")
     ] = None,
     kernel: Annotated[
         str | None,
-        typer.Option(help="thumb, viper or portable. By default all on unix, the fastest on pico."),
+        typer.Option(
+            help="thumb, viper or portable. By default, unix runs every kernel that it can, and "
+            "pico runs the fastest."
+        ),
     ] = None,
     firmware: Annotated[
         str | None, typer.Option(help="For pico: a MicroPython version, or a .uf2 file.")
@@ -35,7 +40,10 @@ def command(
     groups: Groups = None,
     json: Json = False,
 ) -> None:
-    """Run an exported model in real MicroPython, and compare it with the integer reference."""
+    """Check an exported model on an emulated board.
+
+    Every output must equal that of the integer reference, or the command fails.
+    """
     from enose_deploy.emulate import emulate
     from enose_export.bundle import load_bundle
     from enose_trainer.common.safe_text import printable
@@ -51,14 +59,17 @@ def command(
     else:
         figures = (
             ("samples", result.samples, ","),
+            ("verdicts from the board's sniff loop", result.sniff_loop_verdicts, ","),
             ("mismatches with the integer reference", result.mismatches, ","),
             ("agreement with the float model", result.agreement, ".1%"),
             ("accuracy on this data", result.accuracy, ".1%"),
             ("heap held, in bytes", result.heap_bytes, ","),
+            ("flash, in bytes", result.flash_bytes, ","),
+            ("RAM, in bytes", result.ram_bytes, ","),
             ("cycles for a verdict", result.cycles, ","),
         )
         print_table(
-            (f"MicroPython {result.version} on {result.board}", ", ".join(result.kernels)),
+            (f"{result.system} {result.version} on {result.board}", ", ".join(result.kernels)),
             ((name, format(value, form)) for name, value, form in figures if value is not None),
         )
     if result.first_mismatch:

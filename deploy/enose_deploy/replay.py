@@ -1,12 +1,13 @@
 """The desktop's half of a replay: readings as bytes, and the board's outputs as arrays."""
 
+from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
 
 from enose_export.fixed_model import Outputs
-from enose_trainer.common.arrays import Bools, Ints
+from enose_trainer.common.arrays import Ints
 from enose_trainer.errors import EnoseError
 
 NUMBERS = (
@@ -27,49 +28,65 @@ def board_code(name: str) -> str:
     return (Path(__file__).parent / "micropython" / f"{name}.py").read_text(encoding="utf-8")
 
 
-def pack(windows: Ints) -> bytes:
-    return windows.astype("<i4").tobytes()
+def pack(readings: Ints) -> bytes:
+    """`readings` as the 32-bit words that a board reads."""
+    return readings.astype("<i4").tobytes()
 
 
 def parse(printed: str, windows: int) -> tuple[Outputs, Ints]:
-    """The outputs and cycles in what `micropython/replay.py` printed for so many windows."""
+    """The outputs and the cycles in what `micropython/replay.py` printed for so many `windows`."""
     lines = [line.split(",") for line in printed.splitlines()]
     try:
-        numbers, *rows = (
-            np.frombuffer(bytes.fromhex("".join(column)), "<i4").reshape(windows, -1)
-            if any(column)
-            else np.zeros((windows, 0))
-            for column in zip(*lines, strict=True)
-        )
-        named = dict(zip(NUMBERS + ROWS, [*numbers.T, *rows], strict=True))
+        columns = zip(*lines, strict=True) if windows else [()] * (1 + len(ROWS))
+        numbers, *rows = (_words(column, windows) for column in columns)
+        single = numbers.reshape(windows, len(NUMBERS)).T
+        arrays = dict(zip(NUMBERS + ROWS, [*single, *rows], strict=True))
     except ValueError as error:
-        raise EnoseError(
-            f"the board printed something else than outputs: {printed:.200}"
-        ) from error
-    arrays = {name: values.astype(np.int64) for name, values in named.items()}
+        raise _not_outputs(printed) from error
     cycles = arrays.pop("cycles")
     return Outputs(**arrays), cycles
 
 
-def differences(given: Outputs, expected: Outputs) -> dict[str, Bools]:
-    """For each output, in which windows it differs."""
-    found = {}
-    for field in fields(Outputs):
-        one, other = getattr(given, field.name), getattr(expected, field.name)
+def parse_sniffs(printed: str, recordings: int) -> tuple[list[int | None], Outputs]:
+    """What `micropython/sniff_replay.py` printed for so many `recordings`.
+
+    Returns where each window begins, or None, and the outputs of the recordings that have one.
+    """
+    lines = [line.partition(" ") for line in printed.splitlines()]
+    try:
+        first = [None if start == "-" else int(start) for start, _, _ in lines]
+    except ValueError as error:
+        raise _not_outputs(printed) from error
+    if len(first) != recordings:
+        raise _not_outputs(printed)
+    verdicts = "\n".join(verdict for _, _, verdict in lines if verdict)
+    return first, parse(verdicts, recordings - first.count(None))[0]
+
+
+def differences(given: Outputs, expected: Outputs) -> list[tuple[int, str]]:
+    """Each window whose outputs differ, with the first output that does so in words."""
+    found: dict[int, str] = {}
+    for name in (field.name for field in fields(Outputs)):
+        one, other = getattr(given, name), getattr(expected, name)
+        differs = np.ones(len(other), dtype=bool)
         if one.shape == other.shape:
-            found[field.name] = (one != other).any(axis=tuple(range(1, one.ndim)))
-        else:
-            found[field.name] = np.ones(len(other), dtype=bool)
-    return found
+            differs = (one != other).any(axis=tuple(range(1, one.ndim)))
+        for window in np.flatnonzero(differs).tolist():
+            is_, should_be = one[window].tolist(), other[window].tolist()
+            found.setdefault(window, f"{name} is {is_!s:.80}, and should be {should_be!s:.80}")
+    return sorted(found.items())
 
 
 def first_difference(given: Outputs, expected: Outputs) -> tuple[int, str] | None:
-    """The first window that differs, and how, in words."""
-    places = [
-        (int(d.argmax()), name) for name, d in differences(given, expected).items() if d.any()
-    ]
-    if not places:
-        return None
-    window, name = min(places)
-    one, other = (getattr(outputs, name)[window].tolist() for outputs in (given, expected))
-    return window, f"{name} is {one!s:.80}, and should be {other!s:.80}"
+    """The first window whose outputs differ, and how, or None."""
+    return next(iter(differences(given, expected)), None)
+
+
+def _words(column: Sequence[str], windows: int) -> Ints:
+    """One row of words for each window."""
+    words = np.frombuffer(bytes.fromhex("".join(column)), "<i4").astype(np.int64)
+    return words.reshape(windows, -1 if words.size else 0)
+
+
+def _not_outputs(printed: str) -> EnoseError:
+    return EnoseError(f"the board printed something other than its outputs: {printed:.200}")

@@ -29,4 +29,4 @@ def test_it_exports_and_runs_bit_exact(case, tmp_path):
     assert export_bundle(nose, tmp_path).onnx_agreement == 1
     result = emulate(load_bundle(tmp_path), data)
     assert result.mismatches == 0
-    assert result.agreement == (1 if nose.labels else None)
+    assert result.agreement == 1
