@@ -9,7 +9,7 @@ from pydantic import Field
 from enose_trainer.common.settings import Count, Positive, Units, check_own_settings
 from enose_trainer.errors import EnoseError
 
-Projection: TypeAlias = Literal["auto", "lda", "pca", "whiten", "none"]
+Projection: TypeAlias = Literal["auto", "angle", "lda", "pca", "whiten", "none"]
 
 
 @dataclass(frozen=True)
