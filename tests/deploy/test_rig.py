@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from enose_deploy.rig import PRESETS, board_config, describe, driver_files, load_rig, rig_text
 from enose_deploy.rig.boards import BOARDS, board_named
+from enose_deploy.virtual.hardware import HARDWARE
 from enose_trainer.errors import EnoseError
 from tests.deploy.rigs import (
     BUSES,
@@ -212,6 +213,38 @@ def test_the_manuals_own_driver_works(tmp_path):
         see(read())
     """
     assert run_wired(rig, script, path=[tmp_path / "board"]) == [["no answer"], [300]]
+
+
+def test_the_virtual_board_stands_in_for_an_own_driver(tmp_path):
+    (tmp_path / "x.py").write_text("import a_module_of_real_boards", encoding="utf-8")
+    channels = """channels = [{name = "x", unit = "ppm", decimals = 9}, {name = "y", unit = "ohm"},
+        {name = "t", unit = "C", decimals = 1, role = "environment"}]"""
+    rig = make_rig(tmp_path, chip("own", 'file = "x.py"', channels))
+    script = """
+        see(read())
+        for channel in (0, 1): wiring.expose(channel, 5000)
+        see(read())
+        wiring.unplug(0)
+        see(read())
+    """
+    clean, exposed, unplugged = run_wired(rig, script, boot=HARDWARE.boot)
+    assert clean == [500_000_000, 20_000, 220]
+    assert exposed == [800_000_000, 5000, 220]
+    assert unplugged == ["no answer"] * 3
+
+
+@pytest.mark.parametrize("name", CHIPS)
+def test_every_gas_channel_follows_a_simulated_sensor(tmp_path, name):
+    script = """
+        gas = [k for k, channel in enumerate(config["channels"]) if channel["role"] == "sensor"]
+        for ohms in (2000, 100_000):
+            for k in gas: wiring.expose(k, ohms)
+            read_for(3)
+            reading = read()
+            see([reading[k] for k in gas])
+    """
+    for strong, clean in zip(*run_wired(sample_rig(tmp_path, name), script), strict=True):
+        assert abs(strong - clean) > 0.2 * clean
 
 
 def test_an_own_driver_is_never_run_on_the_desktop(tmp_path):

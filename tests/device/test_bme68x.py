@@ -2,7 +2,8 @@
 
 import pytest
 
-from enose_deploy.rig import rig_text
+from enose_deploy.rig import card_keys, check_same, describe, rig_text, with_duty_cycle
+from enose_trainer.errors import EnoseError
 from tests.deploy.rigs import WEATHER, chip, heater, load_text, make_rig, sample_rig
 from tests.device.wired import run_wired
 
@@ -133,3 +134,66 @@ def test_a_chip_that_goes_on_without_measuring_gas_times_out(tmp_path):
     before, without_gas, _, after = run_wired(sample_rig(tmp_path, "parallel"), script)
     assert without_gas == ["timed out"] * 6
     assert after == before
+
+
+@pytest.mark.parametrize("reading_clears_new", [True, False])
+@pytest.mark.parametrize("ticks", [(5, 2, 10, 30, 5, 5, 5, 5, 5, 5), (1, 1, 1, 3), (4,)])
+def test_a_repeated_field_is_neither_a_missed_step_nor_a_new_scan(
+    tmp_path, ticks, reading_clears_new
+):
+    steps = heater(*((300, 140 * count) for count in ticks))
+    scan_s = 0.14 * sum(ticks)
+    rig = make_rig(tmp_path, chip("bme688", 'mode = "parallel"', steps), rate_hz=1 / scan_s)
+    script = f"""
+        wiring.parts[0].reading_clears_new = {reading_clears_new}
+        for k in range({len(ticks)}): wiring.set(k, 10_000 * (k + 1))
+        for _ in range(70): see(read())
+    """
+    for reading in run_wired(rig, script):
+        assert reading == pytest.approx([10_000 * (k + 1) for k in range(len(ticks))], rel=1e-3)
+
+
+# A real chip read about these ohms on its first heater step, in the five scans after each sleep.
+AFTER_A_SLEEP = [59_000, 155_000, 185_000, 206_000, 219_000]
+DUTY_CYCLE = f"""
+fake = wiring.parts[0]
+def fill(start, step, with_gas, own=fake._fill):
+    fake.values[0] = {AFTER_A_SLEEP}[min(fake._measurements // 77, 4)]
+    own(start, step, with_gas)
+fake._fill = fill
+"""
+
+
+@pytest.mark.parametrize("slowness", [0.99, 1, 1.02])
+def test_a_duty_cycle_gives_each_scan_once_and_switches_the_heater_off(tmp_path, slowness):
+    rig = with_duty_cycle(load_text(tmp_path, rig_text("bme688")), 5, 10)
+    script = f"""
+fake.slowness = {slowness}
+for _ in range(15): see([read()[0], sensors.scan, fake.heating, clock.now_us / 1e6])
+"""
+    ohms, scans, heating, seconds = zip(*run_wired(rig, DUTY_CYCLE + script), strict=True)
+    assert ohms == pytest.approx(AFTER_A_SLEEP * 3, rel=1e-3)
+    assert scans == (0, 1, 2, 3, 4) * 3
+    assert heating == (True, True, True, True, False) * 3
+    # In the logs of BME AI-Studio, this gap is 118.4 to 118.8 s.
+    assert seconds[5] - seconds[4] == pytest.approx(118.6, abs=0.4)
+
+
+def test_a_duty_cycle_starts_with_its_first_scan_after_a_stop(tmp_path):
+    rig = with_duty_cycle(load_text(tmp_path, rig_text("bme688")), 5, 10)
+    script = "read(), read()\nsensors.close()\nsee(read()[0], sensors.scan)"
+    assert run_wired(rig, DUTY_CYCLE + script) == pytest.approx([AFTER_A_SLEEP[0], 0], rel=1e-3)
+
+
+def test_recordings_keep_their_duty_cycle(tmp_path):
+    plain = load_text(tmp_path, rig_text("bme688"))
+    sleeping = load_text(tmp_path, rig_text("bme688") + "[duty_cycle]\nscans = 5\nsleeps = 10")
+    assert with_duty_cycle(plain, 5, 10) == sleeping
+    assert with_duty_cycle(sleeping, 1, 0) == plain
+    assert card_keys(sleeping)["duty_cycle"] == {"scans": 5, "sleeps": 10}
+    check_same(describe(sleeping), sleeping, "the folder")
+    for then, now in ((plain, sleeping), (sleeping, plain)):
+        with pytest.raises(EnoseError, match="duty_cycle was"):
+            check_same(describe(then), now, "the folder")
+    with pytest.raises(EnoseError, match=r"5 scans and 10 sleeps: .* needs a BME688"):
+        with_duty_cycle(sample_rig(tmp_path, "bme688"), 5, 10)

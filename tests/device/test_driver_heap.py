@@ -1,4 +1,4 @@
-"""Readings allocate nothing. Only the Pico, with its 31-bit integers, shows that in full.
+"""Readings allocate nothing. Only the Pico shows that fully, because its integers have 31 bits.
 
 The fakes allocate, so their replies are recorded first, and then replayed with the heap locked.
 """
@@ -15,7 +15,7 @@ from tests.device.wired import FAKES, run_wired
 from tests.micropython import run
 from tests.pico import firmware
 
-ON_A_BUS = [name for name in CHIPS if name not in ("adc", "mux")]
+ON_A_BUS = [name for name in CHIPS if name not in ("adc", "mux") and "dht" not in name]
 
 DRIVE = """
 def drive(settings, bus, sleep, before):

@@ -12,7 +12,7 @@ FAKES = Path(enose_deploy.__file__).parent / "virtual" / "micropython"
 
 _SET_UP = """
 import json, clock, machine
-clock.install()
+{boot}
 from wiring import Wiring
 from enose.sensors import Sensors
 
@@ -40,8 +40,8 @@ def see(*things):
 """
 
 
-def run_wired(rig, script, path=(), **options):
-    """Everything that `script` passes to `see`."""
-    set_up = _SET_UP.format(config=json.dumps(board_config(rig)))
+def run_wired(rig, script, path=(), boot="clock.install()", **options):
+    """Return everything that `script` passes to `see`. The code in `boot` runs first."""
+    set_up = _SET_UP.format(boot=boot, config=json.dumps(board_config(rig)))
     source = f"{set_up}\n{dedent(script)}\nprint(json.dumps(seen))"
     return run_json(source, path=[FAKES, *path], **options)
