@@ -39,7 +39,9 @@ def test_the_readable_range_is_where_the_board_has_no_fault(tmp_path, keys):
     script = f"for value in {values}:\n wiring.set(0, value)\n see(read()[0])"
     below, *inside, above = run_wired(rig, script)
     assert {below, above} == {"no signal", "saturated"}
-    assert [value / 10**channel.decimals for value in inside] == pytest.approx(values[1:3], rel=0.15)
+    assert [value / 10**channel.decimals for value in inside] == pytest.approx(
+        values[1:3], rel=0.15
+    )
 
 
 @pytest.mark.parametrize(("load", "highest"), [(10_000, "104 kohm"), (1000, "14.9 kohm")])
