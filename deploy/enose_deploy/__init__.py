@@ -1,1 +1,1 @@
-"""The desktop's side of a board: rig, link, flash, record and the emulators."""
+"""The desktop's side of a board: the rig, the link, flashing, recording, streams and emulators."""

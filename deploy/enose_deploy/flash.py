@@ -1,25 +1,50 @@
-"""Putting a bundle on a board, so that it starts by itself."""
+"""Putting a bundle on a board, so that the board starts it at every power-up."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from enose_deploy import install
 from enose_deploy.link import Board, LinkLost
 from enose_deploy.precompile import architecture_of, can_precompile
 from enose_deploy.replay import board_code, first_difference, pack, parse
-from enose_deploy.rig import Rig, check_fit
+from enose_deploy.rig import Rig, board_misfits
+from enose_deploy.rig.fit import compare_rig
 from enose_export.bundle import Bundle
 from enose_export.table import ram_bytes, read_table
 from enose_trainer.errors import EnoseError
 
 ANSWER_READINGS = "readings.bin"
 
+_LOAD = """\
+import json
+from enose.app import App
+from enose.judge import Judge
+from enose.sensors import Sensors
+model = load({folder!r} + '/model.bin', None)[0]
+with open({folder!r} + '/rig.json') as file:
+    config = json.load(file)
+judge = Judge(model, config['sources'], {taught!r})
+app = App(config, Sensors(config), judge)
+"""
+
 
 @dataclass(frozen=True)
 class Flashed:
-    """What is on the board now.
+    """What is on the board after `flash`.
 
-    `answers` counts the known-answer vectors that it got right, and `free_heap` is what is left
-    with the app, the model and the taught sniffs loaded.
+    Attributes:
+        platform: The board's `sys.platform`.
+        version: Its version of MicroPython.
+        architecture: The machine code that it runs, or None if it runs none.
+        precompiled: Whether the runtime was sent as .mpy files.
+        kernel: The kernel that runs the model.
+        files: The files that were sent.
+        flash_bytes: Their total size.
+        free_heap: The bytes of RAM that are free with the model and the taught sniffs loaded.
+        answers: The number of known answers that the board got right.
+        starts_by_itself: Whether main.py starts the nose.
+        warnings: What the user should know.
     """
 
     platform: str
@@ -35,39 +60,49 @@ class Flashed:
     warnings: tuple[str, ...]
 
 
-def flash(bundle: Bundle, rig: Rig, board: Board, *, replace_main: bool = False) -> Flashed:
-    """Install the model, the runtime and the rig's drivers, check them there, and start them.
+def flash(
+    bundle: Bundle,
+    rig: Rig,
+    board: Board,
+    *,
+    replace_main: bool = False,
+    channels: Mapping[str, str] | None = None,
+) -> Flashed:
+    """Install the model, the runtime and the rig's drivers, test them there, and start them.
 
-    Until the check has passed, the board keeps starting what it had before. A main.py of the
-    user's stays as it is; with `replace_main` it is kept under another name.
+    The board keeps its earlier model until the test has passed. If the model, the rig and the
+    board do not fit together, one EnoseError lists all mismatches.
 
-    >>> with connect() as board:  # doctest: +SKIP
-    ...     flash(load_bundle(Path("bundle")), load_rig(Path("rig.toml")), board)
+    Args:
+        bundle: What `load_bundle` returns.
+        rig: What `load_rig` returns.
+        board: What `connect` yields.
+        replace_main: Whether to rename a main.py of the user's that does not start the nose.
+        channels: The rig's name for each channel that has another name in the model.
+
+    >>> with connect("virtual") as board:  # doctest: +SKIP
+    ...     flash(load_bundle("bundle"), load_rig("rig.toml"), board)
     """
-    sources = [[source.channel, source.exponent] for source in check_fit(bundle.nose, rig)]
+    fit = compare_rig(bundle.nose, rig, channels)
+    sources = [[source.channel, source.exponent] for source in fit.sources]
+    runtime, runtime_warning = _choose_runtime(bundle)
     with install.stopped(board):
         facts = install.ask(board)
-        if (needed := ram_bytes(read_table(bundle.table))) > facts.free_heap:
-            raise EnoseError(
-                f"{board.name}: the model needs {needed:,} bytes of RAM, and the board has "
-                f"{facts.free_heap:,} free. Train a smaller one with --max-bytes"
-            )
-        files = install.rig_files(rig, facts, bundle.runtime, sources=sources)
+        fit.check(list(_board_mismatches(bundle, rig, facts)))
+        files = install.rig_files(fit.rig, facts, runtime, sources=sources)
         files["model.bin"] = bundle.table
         install.write_draft(board, files | {ANSWER_READINGS: pack(bundle.answers.windows)})
         kernel, free_heap = _check_draft(board, bundle)
-        warnings = [_unused_taught(board)]
-
+        problem, taught = board.evaluate("(judge.taught.problem, judge.taught.counts())")
         install.release_draft(board)
-        starts = install.starts_nose(board)
-        if replace_main and not starts:
-            warnings.append(f"your main.py is now {install.set_main_aside(board)} on the board")
-        elif not starts:
-            warnings.append(
-                "the board has a main.py of your own, which was left as it is, so the nose does "
-                "not start by itself. Add `import enose_board; enose_board.start()` to it, or "
-                "flash with --replace-main to keep it under another name"
-            )
+        starts, main_warning = _set_up_main(board, replace_main)
+    warnings = (
+        problem,
+        main_warning,
+        runtime_warning,
+        _duty_cycle_warning(rig, fit.rig),
+        _outputs_warning(rig, {*bundle.nose.labels, *taught}),
+    )
     return Flashed(
         platform=facts.platform,
         version=facts.version,
@@ -78,13 +113,33 @@ def flash(bundle: Bundle, rig: Rig, board: Board, *, replace_main: bool = False)
         flash_bytes=sum(map(len, files.values())),
         free_heap=free_heap,
         answers=len(bundle.answers.windows),
-        starts_by_itself=starts or replace_main,
+        starts_by_itself=starts,
         warnings=tuple(filter(None, warnings)),
     )
 
 
+def _choose_runtime(bundle: Bundle) -> tuple[Path, str | None]:
+    """Return the folder of the runtime to send, and a warning if that is not the bundle's own."""
+    if (bundle.runtime / "instrument.py").exists():
+        return bundle.runtime, None
+    # That runtime would ignore newer settings of the rig, such as its outputs, without a word.
+    return install.RUNTIME, (
+        f"{bundle.folder} was exported by an earlier enose. Its model was sent with the present "
+        f"runtime, so any changes of yours in {bundle.runtime} are not on the board"
+    )
+
+
+def _board_mismatches(bundle: Bundle, rig: Rig, facts: install.BoardFacts) -> Iterator[str]:
+    yield from board_misfits(rig, facts.machine)
+    if (needed := ram_bytes(read_table(bundle.table))) > facts.free_heap:
+        yield (
+            f"the model needs {needed:,} bytes of RAM, and the board has {facts.free_heap:,} "
+            "free. Train a smaller one with --max-bytes"
+        )
+
+
 def _check_draft(board: Board, bundle: Bundle) -> tuple[str, int]:
-    """Load the draft's whole app and run the known answers. Returns its kernel and free heap."""
+    """Load the whole draft and run the known answers. Return the kernel and the free heap."""
     windows = bundle.answers.windows
     readings = f"{install.DRAFT}/{ANSWER_READINGS}"
     try:
@@ -108,29 +163,34 @@ def _check_draft(board: Board, bundle: Bundle) -> tuple[str, int]:
     return kernel, free_heap
 
 
-def _unused_taught(board: Board) -> str | None:
-    """A warning if the loaded draft cannot use the board's taught sniffs."""
-    problem, counts = board.evaluate("(judge.taught.problem, judge.taught.counts())")
-    if not problem:
-        return None
-    if not counts:
-        return f"{problem}. It stays on the board until `enose teach --forget-all`"
-    return (
-        f"the board's {sum(counts.values())} taught sniffs ({', '.join(sorted(counts))}) belong to "
-        "another model, so this one does not use them. They stay on the board, and count again "
-        "when their model is flashed. To teach anew, use `enose teach --copy FILE` and then "
-        "`enose teach --forget-all`"
+def _set_up_main(board: Board, replace_main: bool) -> tuple[bool, str | None]:
+    """Return whether main.py starts the nose from now on, and a warning about the user's own."""
+    if install.starts_nose(board):
+        return True, None
+    if replace_main:
+        return True, f"your main.py is now {install.set_main_aside(board)} on the board"
+    return False, (
+        "the board has a main.py of your own, which was left as it is, so the nose does not "
+        "start by itself. Add `import enose_board; enose_board.start()` to it, or flash with "
+        "--replace-main to keep it under another name"
     )
 
 
-_LOAD = """\
-import json
-from enose.app import App
-from enose.judge import Judge
-from enose.sensors import Sensors
-model = load({folder!r} + '/model.bin', None)[0]
-with open({folder!r} + '/rig.json') as file:
-    config = json.load(file)
-judge = Judge(model, config['sources'], {taught!r})
-app = App(config, Sensors(config), judge)
-"""
+def _duty_cycle_warning(written: Rig, running: Rig) -> str | None:
+    if not running.duty_cycle or running.duty_cycle == written.duty_cycle:
+        return None
+    return (
+        f"the board runs {running.duty_cycle.scans} scans and then {running.duty_cycle.sleeps} "
+        f"sleeps, as in the model's data. To record in the same way, put that under [duty_cycle] "
+        f"in {written.path}"
+    )
+
+
+def _outputs_warning(rig: Rig, known_labels: set[str]) -> str | None:
+    unknown = sorted(set(rig.outputs.labels) - known_labels) if rig.outputs else []
+    if not unknown:
+        return None
+    return (
+        f"[outputs] in {rig.path} has a pin for {', '.join(unknown)}, but the model knows only "
+        f"{', '.join(sorted(known_labels))}. That pin stays off until you teach its label"
+    )

@@ -1,4 +1,4 @@
-"""What enose keeps on a board, and how that changes safely.
+"""The files that enose keeps on a board, and how they are replaced safely.
 
     /main.py                    starts the nose, unless the user has a main.py of their own
     /enose_board/__init__.py    the launcher
@@ -6,7 +6,7 @@
     /enose_board/draft/         a release being written, or the runtime while recording
     /enose_board/taught.json    the taught sniffs, which belong to no release
 
-A draft becomes the newest release by one rename, so the board can lose power at any moment.
+A draft becomes the newest release in one rename, so the board may lose power at any moment.
 """
 
 import json
@@ -22,7 +22,7 @@ from typing import Any
 from enose_deploy.link import Board, LinkLost
 from enose_deploy.precompile import read_runtime, runtime_for
 from enose_deploy.replay import board_code
-from enose_deploy.rig import Rig, board_config, driver_files
+from enose_deploy.rig import Rig, board_config, board_misfits, driver_files
 from enose_trainer.common.progress import track
 from enose_trainer.errors import EnoseError
 
@@ -32,40 +32,44 @@ TAUGHT = f"{HOME}/taught"
 MAIN = b"import enose_board\n\nenose_board.start()\n"
 RUNTIME = Path(str(resources.files("enose")))
 
-PLATFORMS = {"rp2": "pico", "esp32": "esp32"}
-"""From `sys.platform` to how the names of its boards start in a rig file."""
-
 SPARE_BLOCKS = 12
-"""Room for folders, the launcher and main.py."""
+"""The blocks of flash that are kept free for folders, the launcher and main.py."""
 
 
 @dataclass(frozen=True)
 class BoardFacts:
-    """What a board says of itself. `mpy` is `sys.implementation._mpy`, or 0 if it has none."""
+    """What a board reports about itself.
+
+    `machine` and `mpy` are `_machine` and `_mpy` of `sys.implementation`. Firmware that lacks them
+    gives "" and 0.
+    """
 
     platform: str
+    machine: str
     version: str
     mpy: int
     free_heap: int
 
 
 def ask(board: Board) -> BoardFacts:
+    """Ask a stopped board what it is, and how much of its heap is free."""
     board.run("import gc, sys; gc.collect()")
-    platform, version, mpy, free_heap = board.evaluate(
-        "(sys.platform, tuple(sys.implementation.version)[:3],"
-        " getattr(sys.implementation, '_mpy', 0), gc.mem_free())"
+    platform, machine, version, mpy, free_heap = board.evaluate(
+        "(sys.platform, getattr(sys.implementation, '_machine', ''),"
+        " tuple(sys.implementation.version)[:3], getattr(sys.implementation, '_mpy', 0),"
+        " gc.mem_free())"
     )
-    return BoardFacts(platform, ".".join(map(str, version)), mpy, free_heap)
+    return BoardFacts(platform, machine, ".".join(map(str, version)), mpy, free_heap)
 
 
 def current_release(board: Board) -> str | None:
-    """The folder of the release that the board starts, if it has one."""
+    """Return the folder of the release that the board starts, or None if it has none."""
     numbers = _release_numbers(board)
     return f"{HOME}/{max(numbers)}" if numbers else None
 
 
 def flashed_config(board: Board) -> dict[str, Any] | None:
-    """The rig's settings in the current release, if there is one."""
+    """Return the rig's settings in the current release, or None if there is no release."""
     release = current_release(board)
     content = board.read_file(f"{release}/rig.json") if release else None
     return None if content is None else dict(json.loads(content))
@@ -74,12 +78,10 @@ def flashed_config(board: Board) -> dict[str, Any] | None:
 def rig_files(
     rig: Rig, facts: BoardFacts, runtime: Path = RUNTIME, **settings: object
 ) -> dict[str, bytes]:
-    """The runtime with this rig's drivers, and rig.json with `settings` added, for that board."""
-    if not rig.board.startswith(PLATFORMS.get(facts.platform, "")):
-        raise EnoseError(
-            f"{rig.path} gives the pins of board = {rig.board!r}, "
-            f"and the board on the port is {PLATFORMS[facts.platform]!r}"
-        )
+    """Return the files that the board of `facts` needs to run `rig`, by their paths.
+
+    They are the `runtime` with only this rig's drivers, and rig.json with `settings` added.
+    """
     drivers = driver_files(rig)
     sources = {
         name: source
@@ -91,7 +93,8 @@ def rig_files(
             sources[name] = path.read_bytes()
     config = json.dumps(board_config(rig) | settings, ensure_ascii=False)
     files = runtime_for(sources, facts.mpy)
-    if "enose/kernels/thumb.mpy" in files:  # It is faster, and being precompiled is sure to load.
+    # The thumb kernel is faster than viper, and once it is precompiled it is sure to load.
+    if "enose/kernels/thumb.mpy" in files:
         files.pop("enose/kernels/viper.mpy", None)
     return files | {"rig.json": config.encode()}
 
@@ -100,7 +103,7 @@ def rig_files(
 def stopped(board: Board) -> Iterator[None]:
     """Stop the board. Afterwards, remove any draft and let the board start again."""
     board.stop()
-    with _tidying(board):
+    with _cleaning_up(board):
         yield
 
 
@@ -137,7 +140,7 @@ def starts_nose(board: Board) -> bool:
 
 
 def set_main_aside(board: Board) -> str:
-    """Give the user's main.py a name that is free, which is returned, and write ours."""
+    """Copy the user's main.py to a free name, write our own main.py, and return that name."""
     taken = {name.lower() for name in board.list_folder("/")}
     name = next(name for n in count(1) if (name := f"main_old{n}.py") not in taken)
     board.write_file(f"/{name}", board.read_file("/main.py") or b"")
@@ -147,18 +150,21 @@ def set_main_aside(board: Board) -> str:
 
 @contextmanager
 def trial(board: Board, rig: Rig) -> Iterator[str]:
-    """Put the runtime and `rig` on a stopped board for a while, and yield their folder.
+    """Put the runtime and `rig` on a stopped board until the block ends, and yield their folder.
 
     A flashed model stays as it is, and starts again afterwards.
     """
-    with _tidying(board):
-        write_draft(board, rig_files(rig, ask(board)))
+    with _cleaning_up(board):
+        facts = ask(board)
+        if misfits := board_misfits(rig, facts.machine):
+            raise EnoseError(f"{board.name}: {'; '.join(misfits)}")
+        write_draft(board, rig_files(rig, facts))
         yield DRAFT
 
 
 @contextmanager
-def _tidying(board: Board) -> Iterator[None]:
-    def tidy() -> None:
+def _cleaning_up(board: Board) -> Iterator[None]:
+    def clean_up() -> None:
         board.stop()
         board.remove(DRAFT)
         board.restart()
@@ -169,9 +175,9 @@ def _tidying(board: Board) -> Iterator[None]:
         raise
     except BaseException:
         with suppress(EnoseError):
-            tidy()
+            clean_up()
         raise
-    tidy()
+    clean_up()
 
 
 def _release_numbers(board: Board) -> list[int]:
@@ -179,7 +185,7 @@ def _release_numbers(board: Board) -> list[int]:
 
 
 def _replace(board: Board, path: str, content: bytes) -> None:
-    """Write a file in one step."""
+    """Write a file in one step, so that a power cut leaves the old content or the new."""
     if not board.holds(path, content):
         board.write_file(f"{HOME}/part", content)
         board.rename(f"{HOME}/part", path)

@@ -1,4 +1,4 @@
-"""Compiling the runtime to .mpy files, for boards that can load what mpy-cross emits."""
+"""Compiling the runtime to .mpy files, for boards that can load the output of mpy-cross."""
 
 import re
 import subprocess
@@ -15,25 +15,25 @@ ARCHITECTURES = (
     *(None, "x86", "x64", "armv6", "armv6m", "armv7m", "armv7em", "armv7emsp", "armv7emdp"),
     *("xtensa", "xtensawin", "rv32imc", "rv64imc"),
 )
-"""In the order of MicroPython's own numbers. None is firmware that runs no machine code."""
+"""The index is MicroPython's own number. None stands for firmware that runs no machine code."""
 
 THUMB_KERNEL = "enose/kernels/thumb.py"
 VIPER_KERNELS = ("enose/kernels/viper.py", "enose/kernels/light.py")
 
 
 def architecture_of(mpy: int) -> str | None:
-    """The architecture in a board's `sys.implementation._mpy`, if mpy-cross knows it."""
+    """Return the architecture in a board's `sys.implementation._mpy`, if mpy-cross knows it."""
     number = (mpy >> 10) & 0xF
     return ARCHITECTURES[number] if number < len(ARCHITECTURES) else None
 
 
 def can_precompile(mpy: int) -> bool:
-    """Whether a board with this `sys.implementation._mpy` loads our .mpy files."""
+    """Tell whether a board with this `sys.implementation._mpy` loads our .mpy files."""
     return (mpy & 0xFF, (mpy >> 8) & 3) == _emitted_version()
 
 
 def read_runtime(folder: Path) -> dict[str, bytes]:
-    """The sources in a copy of the device package, by their paths on a board."""
+    """Return the sources in a copy of the device package, by their paths on a board."""
     return {
         f"enose/{path.relative_to(folder).as_posix()}": path.read_bytes()
         for path in sorted(folder.rglob("*.py"))
@@ -41,7 +41,10 @@ def read_runtime(folder: Path) -> dict[str, bytes]:
 
 
 def runtime_for(sources: Mapping[str, bytes], mpy: int) -> dict[str, bytes]:
-    """The files to send, by path: without kernels of no use there, and precompiled if possible."""
+    """Return the files to send to a board, by their paths.
+
+    Kernels that cannot run there are left out. The rest is precompiled if the board can load that.
+    """
     architecture = architecture_of(mpy)
     usable = {name: code for name, code in sources.items() if suits(name, architecture)}
     if not can_precompile(mpy):
@@ -53,7 +56,7 @@ def runtime_for(sources: Mapping[str, bytes], mpy: int) -> dict[str, bytes]:
 
 
 def suits(name: str, architecture: str | None) -> bool:
-    """Whether the module at path `name` can run on `architecture`."""
+    """Tell whether the module at path `name` can run on `architecture`."""
     if name == THUMB_KERNEL:
         return architecture is not None and architecture.startswith(("armv6m", "armv7"))
     return name not in VIPER_KERNELS or architecture is not None
@@ -61,7 +64,7 @@ def suits(name: str, architecture: str | None) -> bool:
 
 @cache
 def precompile(source: bytes, name: str, architecture: str | None) -> bytes:
-    """The .mpy form of `source`. Tracebacks will call it `name`."""
+    """Return the .mpy form of `source`. Tracebacks will call it `name`."""
     with tempfile.TemporaryDirectory() as scratch:
         module = Path(scratch, "module.py")
         module.write_bytes(source)

@@ -7,9 +7,15 @@ import pytest
 from enose_deploy import install
 from enose_deploy.flash import flash
 from enose_deploy.link import LinkLost, connect
+from enose_deploy.record import record
+from enose_deploy.rig import rig_text
 from enose_deploy.virtual.hardware import HARDWARE, Hardware
 from enose_export.table import read_table
+from enose_trainer.data.dataset import DutyCycle
 from enose_trainer.errors import EnoseError
+from enose_trainer.recipe import Recipe
+from enose_trainer.simulation import simulate
+from enose_trainer.training import fit
 from tests.deploy.bundles import OFF_BY_ONE, RIG, bundle_in, nose_of, rig_in, spoil
 
 OLD, NEW = ["gin", "rum"], ["brandy", "gin", "whisky"]
@@ -193,7 +199,7 @@ def test_taught_odours_stay_and_a_model_that_cannot_use_them_says_so(flashed, ol
     content = {"format": 1, "embedding_id": model.embedding_id, "sniffs": sniffs}
     taught.write_text(json.dumps(content), encoding="utf-8")
     assert not flash_virtual(old, rig).warnings
-    assert "tea" in flash_virtual(new, rig).warnings[0]
+    assert "another model" in flash_virtual(new, rig).warnings[0]
     assert json.loads(taught.read_bytes()) == content
     taught.write_text(json.dumps(content | {"format": 2}), encoding="utf-8")
     assert "damaged" in flash_virtual(old, rig).warnings[0]
@@ -206,16 +212,46 @@ def test_a_rig_that_does_not_fit_is_refused_untouched(empty, new, tmp_path):
     assert not contents(empty)
 
 
-@pytest.mark.parametrize(
-    ("facts", "message"),
-    [({"free_heap": 100}, "--max-bytes"), ({"platform": "esp32"}, "pins of board = 'pico'")],
-)
-def test_a_board_that_does_not_fit_is_refused(facts, message, empty, new, rig, monkeypatch):
-    ask = install.ask
+def test_the_mismatches_of_the_rig_and_the_board_are_listed_together(
+    empty, new, tmp_path, monkeypatch
+):
+    ask, facts = install.ask, {"free_heap": 100, "machine": "ESP32C3 module with ESP32C3"}
     monkeypatch.setattr(install, "ask", lambda board: replace(ask(board), **facts))
-    with pytest.raises(EnoseError, match=message):
+    rig = replace(rig_in(tmp_path, RIG.replace("rate_hz = 2", "rate_hz = 4")), board="esp32")
+    with pytest.raises(EnoseError, match=r'(?s)needs rate_hz = 2.*is "esp32-c3".*--max-bytes'):
         flash_virtual(new, rig)
+    with pytest.raises(EnoseError, match='is "esp32-c3"'):
+        record(rig, tmp_path / "sniffs", ["gin"], port="virtual")
     assert not contents(empty)
+
+
+def test_a_kernel_that_is_wrong_for_only_the_last_of_many_labels_is_caught(empty, rig, tmp_path):
+    bundle = bundle_in(tmp_path / "many", nose_of(*(f"odour {letter}" for letter in "abcdefghij")))
+    spoil(bundle, "model.py", OFF_BY_ONE.format(when="self.label == 9", output="confidence"))
+    with pytest.raises(EnoseError, match=r"known answer \d+ wrong"):
+        flash_virtual(bundle, rig)
+
+
+def test_a_bundle_with_an_earlier_runtime_gets_the_present_one(empty, new, rig):
+    (new.runtime / "instrument.py").unlink()
+    spoil(new, "sensors.py", "raise ImportError")
+    assert "earlier enose" in flash_virtual(new, rig).warnings[0]
+    assert labels_at_power_on() == NEW
+
+
+def test_the_models_duty_cycle_reaches_the_board(empty, tmp_path):
+    rig = rig_in(tmp_path, rig_text("bme688"))
+    clips = simulate(OLD, days=2, repeats=3, sensors=3)
+    clips = replace(clips, shape="clips", baseline_s=None, window_s=2 / rig.rate_hz)
+    samples = [replace(s, time_s=s.time_s * 2 / rig.rate_hz) for s in clips.samples]
+    clips = replace(clips, samples=tuple(samples), rate_hz=rig.rate_hz)
+    nose = replace(fit(clips, Recipe("pnn", "lda")), duty_cycle=DutyCycle(2, 3))
+    channels = {f"s{number}": f"bme688_{number}" for number in (1, 2, 3)}
+    result = flash_virtual(bundle_in(tmp_path / "bundle", nose), rig, channels=channels)
+    assert "2 scans and then 3 sleeps" in result.warnings[0]
+    config = json.loads((empty / "enose_board/1/rig.json").read_bytes())
+    assert config["duty_cycle"] == {"scans": 2, "sleeps": 3}
+    assert [channel for channel, _ in config["sources"]] == [1, 2, 3]
 
 
 def test_a_full_flash_is_refused(empty, new, rig, monkeypatch):
@@ -234,7 +270,10 @@ def test_a_trial_leaves_the_flashed_model_as_it_was(flashed, rig):
     assert contents(flashed) == before
 
 
-def test_the_command(enose, empty, new, rig):
-    done = enose("flash", new.folder, "--rig", rig.path, "--port", "virtual")
+def test_the_command(enose, empty, new, tmp_path):
+    text = RIG.replace('"s2"', '"mq3"') + "[outputs]\nlabels = { gin = 2, Whisky = 3 }\n"
+    options = ["--rig", rig_in(tmp_path, text).path, "--map", "s2=mq3", "--timeout", 60]
+    done = enose("flash", new.folder, *options, "--port", "virtual")
+    assert "has a pin for Whisky, but" in done.stderr
     assert "known answers are right" in done.stdout
     assert labels_at_power_on() == NEW

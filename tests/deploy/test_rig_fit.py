@@ -7,8 +7,9 @@ from dataclasses import replace
 import pytest
 
 from enose_deploy.rig import Source, card_keys, check_fit, check_same, describe, rig_text
+from enose_deploy.rig.fit import compare_rig, parse_channel_map
 from enose_trainer.data import Card, read_data
-from enose_trainer.data.dataset import Channel
+from enose_trainer.data.dataset import Channel, DutyCycle
 from enose_trainer.errors import EnoseError
 from enose_trainer.features.frontend import Timing
 from tests.deploy.rigs import load_text
@@ -46,6 +47,7 @@ def pruned(tmp_path):
         ("[10000, 10000]", "[20000, 10000]"),
         ("reference_v = 4.096", "reference_v = 6.144"),
         ("recovery_s = 10", "recovery_s = 99"),
+        ("sniff_s = 20", "sniff_s = 30"),
         ('trigger = "onset"', 'trigger = "serial"'),
         ('# [[chips]]\n# driver = "sht4x"', '[[chips]]\ndriver = "sht4x"'),
         ('part = "MQ-2"', 'part = "MQ-9", load_ohms = 500'),
@@ -75,17 +77,57 @@ def test_a_pruned_model_needs_only_its_own_sensors(tmp_path, pruned):
         ),
         ("sensor_supply_v = 5.0", "sensor_supply_v = 3.3", "sensor_supply_v was 5, and is now 3.3"),
         ('"MQ-3"', '"MQ-3", unit = "V"', "takes s2 in ohm, and the rig gives V"),
-        ("rate_hz = 2", "rate_hz = 4", "rate_hz was 2, and is now 4"),
-        ("sniff_s = 20", "sniff_s = 30", "sniff_s was 20, and is now 30"),
-        ("baseline_s = 5", "baseline_s = 4", "baseline_s was 5, and is now 4"),
+        ("rate_hz = 2", "rate_hz = 4", "needs rate_hz = 2, not 4"),
+        ("sniff_s = 20", "sniff_s = 19", "needs sniff_s = 20, not 19"),
+        ("baseline_s = 5", "baseline_s = 4", "needs baseline_s = 5, not 4"),
         ("# pump_pin", "pump_pin", "it had no pump_pin"),
-        (MQ8, NO_SNIFF, r"it used \[sniff\]"),
+        (MQ8, NO_SNIFF, r"needs \[sniff\]"),
     ],
     ids=lambda value: value[:20],
 )
 def test_changed_inputs_are_refused_with_the_old_setting(tmp_path, pruned, old, new, message):
     with pytest.raises(EnoseError, match=f"(?s)rig.toml .*{message}.*train again"):
         check_fit(pruned, edited(tmp_path, MQ8, old, new))
+
+
+def test_all_mismatches_come_in_one_list(tmp_path, pruned):
+    text = MQ8.replace('"s7"', '"t7"').replace("load_ohms = 10000", "load_ohms = 4700")
+    text = text.replace("rate_hz = 2", "rate_hz = 4").replace("# pump_pin", "pump_pin")
+    mismatches = compare_rig(
+        pruned, edited(tmp_path, text, "sniff_s = 20", "sniff_s = 9")
+    ).mismatches
+    expected = ["--map s7=t7", "for t7, s2, load_ohms", "rate_hz = 2", "sniff_s = 20", "pump_pin"]
+    assert all(words in mismatch for words, mismatch in zip(expected, mismatches, strict=True))
+
+
+def test_a_map_finds_channels_under_other_names_and_still_compares_their_sensors(tmp_path, pruned):
+    rig = edited(tmp_path, MQ8, '"s7"', '"t7"')
+    assert check_fit(pruned, rig, parse_channel_map("S7 = t7,s1=s1")) == (
+        Source(6, 0),
+        Source(1, 0),
+    )
+    for mapping, message in [
+        ({"s7": "s1"}, "for s1, part was"),
+        ({"s7": "s2"}, "s7, s2 would be read from the same channel"),
+        ({"s7": "x"}, "--map names x, but the rig has"),
+        ({"t7": "s7"}, "--map names t7, but the model has s7, s2"),
+    ]:
+        with pytest.raises(EnoseError, match=message):
+            check_fit(pruned, rig, mapping)
+    for text in ("s7", "s7=", "a=b=c", "a=b,a=c"):
+        with pytest.raises(EnoseError, match="MODEL=RIG"):
+            parse_channel_map(text)
+
+
+def test_a_duty_cycle_is_applied_or_refused(tmp_path):
+    nose = replace(nose_of({"bme688_0": "ohm"}, CLIPS), duty_cycle=DutyCycle(5, 10))
+    fit = compare_rig(nose, load_text(tmp_path, BME688))
+    assert not fit.mismatches and dict(fit.rig.duty_cycle) == {"scans": 5, "sleeps": 10}
+    with pytest.raises(EnoseError, match="cannot run a duty cycle of 5 scans and 10 sleeps"):
+        check_fit(nose, load_text(tmp_path, MQ8), {"bme688_0": "s1"})
+    awake = nose_of({"bme688_0": "ohm"}, CLIPS, load_text(tmp_path, BME688))
+    with pytest.raises(EnoseError, match="duty_cycle was not set"):
+        check_fit(awake, fit.rig)
 
 
 def test_a_heater_step_counts_even_if_the_model_does_not_read_it(tmp_path):
@@ -99,7 +141,7 @@ def test_a_heater_step_counts_even_if_the_model_does_not_read_it(tmp_path):
 def test_a_model_from_other_files_fits_by_name_unit_and_timing(tmp_path, caplog):
     nose = nose_of({"S3": "kΩ", "s1": "MOhm"}, Timing("sniffs", 2.004, (8, 40)))
     assert check_fit(nose, load_text(tmp_path, MQ8)) == (Source(2, -3), Source(0, -6))
-    assert "taken on trust" in caplog.text
+    assert "cannot check" in caplog.text
 
 
 def test_a_unit_in_a_channels_name_does_not_hide_it(tmp_path):
@@ -125,7 +167,7 @@ def test_the_default_rig_fits_a_model_of_the_simulated_array(tmp_path):
 @pytest.mark.parametrize(
     ("unit", "timing", "text", "message"),
     [
-        ("", SNIFFS, MQ8, r"no unit for s1.*add \[units\]"),
+        ("", SNIFFS, MQ8, r"no unit for s1.*Add \[units\]"),
         ("mV", SNIFFS, MQ8, "takes s1 in mV, and the rig gives ohm"),
         ("ohm", Timing("sniffs", 18.5, (92, 400)), MQ8, "needs rate_hz = 18.5, not 2"),
         ("ohm", Timing("sniffs", 2, (17, 50)), MQ8, "needs baseline_s = 8.5, not 5"),

@@ -1,4 +1,4 @@
-"""Makes the unix port start like a board: a file system of its own, then boot.py and main.py."""
+"""Makes the unix port start like a board. It gets its own files, and runs boot.py and main.py."""
 
 import json
 import os

@@ -21,26 +21,28 @@ from enose_deploy.virtual.hardware import Hardware
 from enose_trainer.errors import EnoseError
 
 OLDEST_VERSION = (1, 29)
-"""The unix port long had no raw REPL, and its terminal handling still changes."""
+"""Older versions of the unix port have no raw REPL, or handle the terminal differently."""
 HUNG_S = 3.0
-"""The unix port raises KeyboardInterrupt inside its signal handler, at times with a lock held.
-It then hangs, which shows as this much silence after a Ctrl-C."""
+"""MicroPython counts as hung if it prints nothing for this long after a Ctrl-C.
+
+The unix port raises KeyboardInterrupt inside its signal handler, and hangs if it holds a lock then.
+"""
 POWER_ON = Path(__file__).parents[1] / "micropython" / "power_on.py"
 ON_ITS_OWN_TERMINAL = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
 
 Goal: TypeAlias = Literal["main", "prompt", "raw"]
-"""Where a reset leads: to main.py, the REPL or the raw REPL."""
+"""What runs after a reset: main.py, the REPL or the raw REPL."""
 
 
 def virtual_folder() -> Path:
-    """The folder that is the board's file system from one command to the next."""
+    """Return the folder that holds the board's files. They stay from one command to the next."""
     named = os.environ.get("ENOSE_VIRTUAL_BOARD")
     return Path(named).resolve() if named else user_cache_path("enose") / "virtual-board"
 
 
 @contextmanager
 def virtual_board(hardware: Hardware | None = None) -> Iterator[str]:
-    """Power the board on and yield the name of its serial port. Leaving cuts the power."""
+    """Switch the board on, and yield the name of its serial port. The block's end cuts the power."""
     program = find_micropython(OLDEST_VERSION)
     import fcntl
     import tty
@@ -74,9 +76,10 @@ class _Board:
     """Relays bytes between the cable and MicroPython, which has a terminal of its own.
 
     A soft reset ends the unix port's process, so it is started again here. As on a real board,
-    one from the raw REPL comes back to the raw REPL and skips main.py. A Ctrl-C that comes
-    just after a program's end kills the process too, and so does one that goes unanswered. Then it
-    comes back to the prompt.
+    a reset from the raw REPL returns to the raw REPL and skips main.py.
+
+    The process also ends if a Ctrl-C comes just after a program has finished, or if it does not
+    answer a Ctrl-C. It then starts again at the prompt.
     """
 
     program: Path
@@ -89,13 +92,13 @@ class _Board:
         goal: Goal = "main"
         while True:
             with self._process(goal) as (process, console):
-                last_words = self._relay(process, console, goal)
-                if last_words is None:
+                last_bytes = self._relay(process, console, goal)
+                if last_bytes is None:
                     return
                 if process.wait() != 0:
                     goal = "prompt"
                 else:
-                    goal = "raw" if last_words.endswith(b">OK\r\n") else "main"
+                    goal = "raw" if last_bytes.endswith(b">OK\r\n") else "main"
 
     @contextmanager
     def _process(self, goal: Goal) -> Iterator[tuple[subprocess.Popen[bytes], int]]:
@@ -105,7 +108,7 @@ class _Board:
         console, terminal = os.openpty()
         os.set_blocking(console, False)
         tty.setraw(terminal)
-        # Every byte passes as it is, but for Ctrl-C, which interrupts running code.
+        # Every byte passes unchanged, except that Ctrl-C interrupts running code.
         mode = termios.tcgetattr(terminal)
         mode[tty.LFLAG] |= termios.ISIG | termios.NOFLSH
         termios.tcsetattr(terminal, termios.TCSANOW, mode)
@@ -131,8 +134,8 @@ class _Board:
             process.wait()
 
     def _relay(self, process: subprocess.Popen[bytes], console: int, goal: Goal) -> bytes | None:
-        """Until a reset, and return the last bytes printed; or until power off, and return None."""
-        inward, outward, last_words = bytearray(), bytearray(), b""
+        """Pass bytes on. Return the last that were printed at a reset, and None at power-off."""
+        inward, outward, last_bytes = bytearray(), bytearray(), b""
         # MicroPython throws away what it is sent while it starts.
         listening = False
         hung_at = math.inf
@@ -145,11 +148,11 @@ class _Board:
                 return None
             if console in readable:
                 if not (printed := _read(console)):
-                    return last_words
+                    return last_bytes
                 hung_at = math.inf
                 outward += printed
-                last_words = (last_words + printed)[-8:]
-                if not listening and (goal == "main" or last_words.endswith(b">>> ")):
+                last_bytes = (last_bytes + printed)[-8:]
+                if not listening and (goal == "main" or last_bytes.endswith(b">>> ")):
                     listening = True
                     inward += b"\x01" if goal == "raw" else b""
             if self.cable in readable:
@@ -158,7 +161,7 @@ class _Board:
                     hung_at = min(hung_at, time.monotonic() + HUNG_S)
             if time.monotonic() > hung_at:
                 process.kill()
-                return last_words
+                return last_bytes
             for end, due in ((console, inward), (self.cable, outward)):
                 if end in writable:
                     with suppress(OSError):
@@ -166,7 +169,7 @@ class _Board:
 
 
 def _read(end: int) -> bytes:
-    """Empty when the other end has closed, which Linux reports as an error."""
+    """Return no bytes once the other end has closed. Linux reports that as an error."""
     try:
         return os.read(end, 4096)
     except OSError:
