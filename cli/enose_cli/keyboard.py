@@ -1,4 +1,4 @@
-"""The Enter key, for commands that go on listening to a board meanwhile."""
+"""Noticing the Enter key while a command keeps listening to a board."""
 
 import os
 import threading
@@ -6,11 +6,11 @@ from contextlib import suppress
 
 
 def enter_key() -> threading.Event:
-    """An event that is set by each line on standard input."""
+    """Return an event that is set whenever a line arrives on standard input."""
     pressed = threading.Event()
 
     def watch() -> None:
-        # Not sys.stdin, whose lock this thread would still hold when Python exits.
+        # With sys.stdin, this thread would still hold its lock when Python exits.
         with suppress(OSError):
             while os.read(0, 1024):
                 pressed.set()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from enose_cli import stream_options as streams
 from enose_cli.keyboard import enter_key
 from enose_cli.options import Json, Port, Seed, names
 from enose_cli.output import print_json
@@ -17,42 +18,76 @@ if TYPE_CHECKING:
 def command(
     port: Port = None,
     count: Annotated[int | None, typer.Option(min=1, help="Stop after this many verdicts.")] = None,
-    log: Annotated[Path | None, typer.Option(help="A new CSV file for all that is shown.")] = None,
+    log: Annotated[
+        Path | None, typer.Option(help="Write every reading and verdict to this CSV file.")
+    ] = None,
+    append: Annotated[
+        bool, typer.Option("--append", help="Add to the --log file if it exists.")
+    ] = False,
     odours: Annotated[
         str | None,
-        typer.Option(metavar="A,B", help="What the virtual board smells. Its labels by default."),
+        typer.Option(metavar="A,B", help="What the virtual board smells (default: its labels)."),
     ] = None,
     seed: Seed = 0,
     as_json: Json = False,
+    stream: streams.StreamPort = None,
+    model: Annotated[
+        Path | None, typer.Option(help="With --stream: the .enose file that gives the verdicts.")
+    ] = None,
+    baud: streams.Baud = None,
+    rate: streams.Rate = None,
+    columns: streams.Columns = None,
+    recovery: streams.Recovery = None,
+    trigger: streams.Trigger = None,
+    interval: streams.Interval = None,
+    onset_percent: streams.OnsetPercent = None,
+    warm_up: streams.WarmUp = None,
+    stuck: streams.Stuck = None,
+    timeout: streams.Timeout = None,
 ) -> None:
-    """Show a flashed board's channels, state and verdicts. Enter starts a sniff; Ctrl-C ends."""
+    """Show live readings and verdicts of a board or a sketch.
+
+    Enter starts a sniff, and Ctrl-C ends the command.
+    """
     from rich.console import Console
     from rich.live import Live
     from rich.text import Text
 
-    from enose_deploy.monitor import describe_verdict, monitor
+    from enose_deploy.monitor import describe_present, describe_result, monitor
     from enose_trainer.common.safe_text import printable
+    from enose_trainer.model_file import load_nose
 
+    if append and not log:
+        raise typer.BadParameter("--append needs --log")
+    source = streams.stream_from(
+        stream,
+        port,
+        columns,
+        baud=baud,
+        rate_hz=rate,
+        recovery_s=recovery,
+        trigger=trigger,
+        interval_s=interval,
+        onset_percent=onset_percent,
+        warm_up_s=warm_up,
+        stuck_s=stuck,
+        timeout_s=timeout,
+    )
     live = Live(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty())
 
     def show(instrument: "Instrument", event: "Event") -> None:
-        status = instrument.status
-        if event["event"] == "verdict":
-            words = describe_verdict(event, status.amount_unit)
-            print(f"{event['reading'] / status.rate_hz:8.1f} s  {printable(words)}", flush=True)
-        elif event["event"] == "reading":
-            lines = [
-                f"{name:<12} {'fault' if value is None else f'{value:,f} {unit}':>18}"
-                for (name, unit, _), value in zip(status.channels, instrument.reading, strict=False)
-            ]
-            live.update(Text("\n".join(map(printable, [instrument.state, *lines]))))
+        if result := describe_result(instrument, event):
+            print(printable(result), flush=True)
+        live.update(Text("\n".join(map(printable, describe_present(instrument)))))
 
     with live:
         verdicts = monitor(
-            port,
+            source or port,
+            model=load_nose(model) if model else None,
             count=count,
             odours=names(odours),
             log_file=log,
+            append=append,
             on_event=None if as_json else show,
             seed=seed,
             enter=None if port == "virtual" else enter_key(),

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from enose_cli import stream_options as streams
 from enose_cli.keyboard import enter_key
 from enose_cli.options import Json, Port, Seed, names
 from enose_cli.output import print_json
@@ -12,36 +13,76 @@ from enose_cli.output import print_json
 
 def command(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder to add sniffs to.")],
-    labels: Annotated[str, typer.Option(metavar="A,B", help="The odours.")],
-    rounds: Annotated[int, typer.Option(min=1, help="Sniffs of each odour.")] = 5,
+    labels: Annotated[str | None, typer.Option(metavar="A,B", help="The odours.")] = None,
+    rounds: Annotated[int, typer.Option(min=1, help="How often each odour is recorded.")] = 5,
     group: Annotated[
-        str | None, typer.Option(help="The day, bottle or place. A new sessionN by default.")
+        str | None, typer.Option(help="The day, bottle or place. The default is a new sessionN.")
     ] = None,
     amounts: Annotated[
-        str | None, typer.Option(metavar="1,5", help="Record each odour at these amounts.")
+        list[str] | None,
+        typer.Option(
+            metavar="[NAME=]1,5",
+            help="Record at these amounts. For a mixture, repeat this with a name for each gas.",
+        ),
     ] = None,
-    amount_unit: Annotated[str, typer.Option(help="The amounts' unit, such as ppm.")] = "",
-    rig: Annotated[Path, typer.Option(help="The rig file.")] = Path("rig.toml"),
+    amount_unit: Annotated[
+        list[str] | None,
+        typer.Option(metavar="UNIT", help="The unit of all amounts, or one unit for each."),
+    ] = None,
+    rig: Annotated[Path | None, typer.Option(help="The rig file (default rig.toml).")] = None,
     port: Port = None,
     seed: Seed = 0,
     as_json: Json = False,
+    stream: streams.StreamPort = None,
+    baud: streams.Baud = None,
+    rate: streams.Rate = None,
+    columns: streams.Columns = None,
+    baseline: streams.Baseline = None,
+    sniff: streams.Sniff = None,
+    window: streams.Window = None,
+    recovery: streams.Recovery = None,
+    trigger: streams.Trigger = None,
+    interval: streams.Interval = None,
+    onset_percent: streams.OnsetPercent = None,
+    warm_up: streams.WarmUp = None,
+    stuck: streams.Stuck = None,
+    timeout: streams.Timeout = None,
 ) -> None:
-    """Record labelled sniffs, in shuffled rounds, as CSV files that `train` reads."""
+    """Record labelled sniffs from a board or a sketch.
+
+    The odours come in shuffled rounds. Each sniff becomes a CSV file that `train` reads.
+    """
     from enose_deploy.record import record
+    from enose_deploy.record_plan import parse_amounts
     from enose_deploy.rig import load_rig
 
-    try:
-        numbers = [float(amount) for amount in names(amounts) or ()]
-    except ValueError:
-        raise typer.BadParameter("give numbers, such as 1,2.5,5", param_hint="--amounts") from None
+    if stream and rig:
+        raise typer.BadParameter("a stream needs no rig file, so leave out --rig")
+    source = streams.stream_from(
+        stream,
+        port,
+        columns,
+        baud=baud,
+        rate_hz=rate,
+        baseline_s=baseline,
+        sniff_s=sniff,
+        window_s=window,
+        recovery_s=recovery,
+        trigger=trigger,
+        interval_s=interval,
+        onset_percent=onset_percent,
+        warm_up_s=warm_up,
+        stuck_s=stuck,
+        timeout_s=timeout,
+    )
     files = record(
-        load_rig(rig),
+        source or load_rig(rig or "rig.toml"),
         folder,
         names(labels) or (),
         rounds=rounds,
         group=group,
-        amounts=numbers,
-        amount_unit=amount_unit,
+        amounts=parse_amounts(amounts or ()),
+        amount_unit=[unit for units in amount_unit or () for unit in units.split(",")],
         port=port,
         seed=seed,
         enter=None if port == "virtual" else enter_key(),

@@ -1,4 +1,4 @@
-"""The desktop's side of a running `enose.app`: its events, and commands to it."""
+"""The desktop's side of a running sniff loop: reading its events, and sending it commands."""
 
 import json
 import logging
@@ -7,32 +7,59 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
-from enose_deploy.link import Board, LinkLost
+from enose_deploy.link import LinkLost
 from enose_trainer.common.safe_text import printable
 from enose_trainer.errors import EnoseError
 
 log = logging.getLogger("enose.instrument")
-"""Prompts, faults and notices. Each is news, even in the words of an earlier one."""
+"""The logger for prompts, faults and notices. The command line shows its repeated messages too."""
 
 Event: TypeAlias = dict[str, Any]
 Reading: TypeAlias = tuple[Decimal | None, ...]
 
 SILENCE_S = 30.0
-GLANCE_S = 0.05
-ADVICE = {
-    "drifted": "Verdicts may be wrong: let the sensors warm up in clean air, and if it stays so, "
-    "use `enose teach` or `enose calibrate`",
+POLL_S = 0.05
+HISTORY_S = 20
+"""A sniff is announced at most one window and this many seconds after its window ends."""
+
+_RECALIBRATE = "If that does not help, use `enose teach` or `enose calibrate`"
+_ADVICE = {
+    "drifted": f"Verdicts may be wrong. Let the sensors warm up in clean air. {_RECALIBRATE}",
     "new_baseline": "If the odour is still there, take it away",
+    "missed": "Take it away, and present it again when the state is `ready`",
 }
+_ZERO_ADVICE = f"Verdicts may be wrong. Run `enose teach --zero` in clean air. {_RECALIBRATE}"
+_GOOD_NEWS = ("restored", "undrifted", "resumed", "zeroed")
+
+
+class Connection(Protocol):
+    """The lines to and from a sniff loop. It runs on a board, or on this computer for a stream."""
+
+    name: str
+
+    def read_line(self, timeout_s: float) -> str | None:
+        """Return the next line, or None if none comes in time."""
+
+    def write_line(self, text: str) -> None:
+        """Send one line."""
 
 
 @dataclass(frozen=True)
 class Status:
-    """What a board says of itself. `labels` is None without a model, and `baseline` 0 for clips.
+    """What a board reports about itself.
 
-    `baseline` and `window` count readings. Each of `channels` is (name, unit, decimals).
+    Attributes:
+        trigger: What starts a sniff.
+        rate_hz: The readings per second.
+        baseline: The readings of clean air in a window. It is 0 for clips.
+        window: All the readings in a window.
+        channels: The name, the unit and the number of decimals of each channel.
+        labels: The model's labels, or None if no model is running.
+        amount_unit: The unit of the model's amount, if it has exactly one.
+        amount_units: The unit of each of the model's amounts, by its name.
+        can_zero: Whether the model can take the present air as its clean air.
     """
 
     trigger: str
@@ -42,41 +69,56 @@ class Status:
     channels: list[tuple[str, str, int]]
     labels: list[str] | None
     amount_unit: str | None
+    amount_units: dict[str, str] | None = None
+    can_zero: bool = False
 
 
 class Instrument:
-    """Follows the app on `board`, from the `status` event that it has just given.
+    """Follows the sniff loop on `board`, starting from the `status` event that it has just given.
 
-    `state` and `reading` are the latest. Faults and notices are logged as they come, and every
-    event goes to each of `observers`.
+    Faults and notices are logged as they come. If nothing comes for `silence_s` longer than the
+    pause between two readings, the link counts as lost.
+
+    Attributes:
+        status: What the board reported at the start.
+        state: The latest state of the sniff loop.
+        reading: The latest reading, in the channels' units. A faulty channel has None.
+        verdict: The latest verdict, or None once it no longer describes what the sensors smell.
+        observers: Functions that are called with every event.
     """
 
-    def __init__(self, board: Board, status: Event) -> None:
+    def __init__(self, board: Connection, status: Event, silence_s: float = SILENCE_S) -> None:
         self.board = board
-        self.status = Status(**{key: status[key] for key in Status.__dataclass_fields__})
+        self.status = Status(**{k: status[k] for k in Status.__dataclass_fields__ if k in status})
         self.state: str = status["state"]
         self.reading: Reading = ()
+        self.verdict: Event | None = None
         self.observers: list[Callable[[Event], None]] = []
-        # An onset is announced late, but never by more than a window and a few seconds.
-        kept = 2 * self.status.window + round(10 * self.status.rate_hz) + 10
+        kept = 2 * self.status.window + round(HISTORY_S * self.status.rate_hz) + 10
         self._history: deque[tuple[int, Reading]] = deque(maxlen=kept)
+        sleeps = (status.get("duty_cycle") or {}).get("sleeps", 0)
+        self._silence_s = silence_s + (2 + sleeps) / self.status.rate_hz
         self._heard_at = time.monotonic()
         for channel, cause in status["faults"].items():
-            _log({"event": "fault", "channel": channel, "cause": cause})
+            self._log({"event": "fault", "channel": channel, "cause": cause})
         if channel := status["drifted"]:
-            text = "the baseline is outside the trained range"
-            _log({"event": "notice", "notice": "drifted", "channel": channel, "text": text})
+            text = "the clean air reads outside the trained range"
+            self._log({"event": "notice", "notice": "drifted", "channel": channel, "text": text})
         if problem := status["taught_problem"]:
-            log.warning("%s, so none is used", printable(problem))
+            log.warning("%s", printable(problem))
         self.send("readings", "on")
 
     def send(self, command: str, argument: str | None = None) -> None:
-        """The argument goes as a JSON string, which is no code even to a board at its prompt."""
+        """Send a command.
+
+        The argument is sent as a JSON string. Even a board that is at its Python prompt then
+        cannot run it as code.
+        """
         quoted = "" if argument is None else " " + json.dumps(argument, ensure_ascii=False)
         self.board.write_line(command + quoted)
 
     def ask(self, command: str, answer: str, argument: str | None = None) -> Event:
-        """Send a command and wait for the event called `answer`."""
+        """Send a command, and return the event called `answer` when it comes."""
         self.send(command, argument)
         deadline = time.monotonic() + SILENCE_S
         while time.monotonic() < deadline:
@@ -88,43 +130,59 @@ class Instrument:
         raise LinkLost(f"{self.board.name}: the board does not answer `{command}`")
 
     def refusal(self, event: Event) -> EnoseError:
+        """Turn a `refused` event into an error."""
         return EnoseError(f"{self.board.name}: {printable(event['text'])}")
 
     def listen(self) -> Event:
-        """The next event, or an empty one if none comes at once."""
-        event = read_event(self.board, GLANCE_S)
+        """Return the next event, or an empty dictionary if none comes within a moment."""
+        event = read_event(self.board, POLL_S)
         if event is None:
-            if time.monotonic() - self._heard_at > SILENCE_S + 2 / self.status.rate_hz:
-                raise LinkLost(f"{self.board.name}: the board has fallen silent. Check the cable")
+            if time.monotonic() - self._heard_at > self._silence_s:
+                raise LinkLost(f"{self.board.name}: the board has stopped sending. Check the cable")
             return {}
         self._heard_at = time.monotonic()
-        if event["event"] == "status":  # The board has started again.
-            self._history.clear()
-            self.send("readings", "on")
-        if "state" in event:
-            self.state = event["state"]
-        if event["event"] == "reading" and len(event["values"]) == len(self.status.channels):
-            self.reading = tuple(
-                None if value is None else Decimal(value).scaleb(-decimals)
-                for value, (_, _, decimals) in zip(
-                    event["values"], self.status.channels, strict=True
-                )
-            )
-            self._history.append((event["reading"], self.reading))
-        _log(event)
+        self._follow(event)
+        self._log(event)
         for observer in self.observers:
             observer(event)
         return event
 
     def window(self, sniff: Event) -> list[Reading] | None:
-        """The readings of a `sniff` event in the channels' units, or None if a line was lost."""
+        """Return the readings of a `sniff` event, or None if one was lost on the cable."""
         wanted = range(sniff["first"], sniff["first"] + sniff["count"])
         readings = [reading for number, reading in self._history if number in wanted]
         return readings if len(readings) == len(wanted) else None
 
+    def _follow(self, event: Event) -> None:
+        name, channels = event["event"], self.status.channels
+        self.state = event.get("state", self.state)
+        if name == "status":  # The board has started again.
+            self._history.clear()
+            self.send("readings", "on")
+        if name in ("status", "cleared", "verdict"):
+            self.verdict = event if name == "verdict" else None
+        if name == "reading" and len(event["values"]) == len(channels):
+            self.reading = tuple(
+                None if value is None else Decimal(value).scaleb(-decimals)
+                for value, (_, _, decimals) in zip(event["values"], channels, strict=True)
+            )
+            self._history.append((event["reading"], self.reading))
 
-def read_event(board: Board, timeout_s: float) -> Event | None:
-    """The board's next event. Other lines, torn or printed by the user's code, are passed over."""
+    def _log(self, event: Event) -> None:
+        if news := describe_news(event):
+            kind: str = event.get("notice") or event["event"]
+            advice = (
+                _ZERO_ADVICE if kind == "drifted" and self.status.can_zero else _ADVICE.get(kind)
+            )
+            level = logging.INFO if kind in _GOOD_NEWS else logging.WARNING
+            log.log(level, "%s", printable(f"{news}. {advice}" if advice else news))
+
+
+def read_event(board: Connection, timeout_s: float) -> Event | None:
+    """Return the board's next event, or None if none comes in time.
+
+    Lines that the user's own code prints are logged. Torn lines of JSON are skipped.
+    """
     deadline = time.monotonic() + timeout_s
     while (line := board.read_line(max(deadline - time.monotonic(), 0))) is not None:
         if "Traceback (most recent call last)" in line:
@@ -139,12 +197,15 @@ def read_event(board: Board, timeout_s: float) -> Event | None:
             event = None
         if isinstance(event, dict) and {"event", "reading"} <= event.keys():
             return event
+        if line.strip() and '": ' not in line and not line.startswith(">>>"):
+            log.info("The board prints: %s", printable(line[:200]))
         if time.monotonic() > deadline:
             break
     return None
 
 
-def await_status(board: Board, timeout_s: float) -> Event | None:
+def await_status(board: Connection, timeout_s: float) -> Event | None:
+    """Return the board's next `status` event, or None if none comes in time."""
     deadline = time.monotonic() + timeout_s
     while (left_s := deadline - time.monotonic()) > 0:
         event = read_event(board, left_s)
@@ -153,19 +214,14 @@ def await_status(board: Board, timeout_s: float) -> Event | None:
     return None
 
 
-def describe_trouble(event: Event) -> str | None:
-    """A fault, its end or a notice in words."""
+def describe_news(event: Event) -> str | None:
+    """Return the words for an event that the user should hear of, and None for other events."""
+    zero = "is now zeroed on the present air" if event.get("active", True) else "has no zero now"
     words = {
         "fault": f"fault: {event.get('cause')}",
         "restored": "working again",
         "notice": event.get("text"),
+        "error": f"your code on the board raised {event.get('text')}",
+        "zeroed": f"the model {zero}",
     }.get(event["event"])
     return f"{event['channel']}: {words}" if words and "channel" in event else words
-
-
-def _log(event: Event) -> None:
-    if trouble := describe_trouble(event):
-        advice = ADVICE.get(event.get("notice", ""))
-        good_news = event["event"] == "restored" or event.get("notice") == "undrifted"
-        level = logging.INFO if good_news else logging.WARNING
-        log.log(level, "%s", printable(f"{trouble}. {advice}" if advice else trouble))

@@ -1,54 +1,70 @@
-"""Watching a flashed board: its channels, its state and its verdicts."""
+"""Watching a flashed board or a stream: its channels, its state and its verdicts."""
 
-import csv
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from enose_deploy.instrument import Event, Instrument, describe_trouble
+from enose_deploy.instrument import Event, Instrument
+from enose_deploy.monitor_log import check_log, csv_log
 from enose_deploy.ports import VIRTUAL
-from enose_deploy.session import flashed_session
-from enose_trainer.common.safe_text import checked_name, spreadsheet_cell
+from enose_deploy.session import Session, flashed_session, stream_session
+from enose_deploy.stream import Stream
+from enose_deploy.stream.board import open_stream
+from enose_deploy.stream.rig import Expected
+from enose_trainer.common.safe_text import checked_name
 from enose_trainer.errors import EnoseError
-
-VERDICT_COLUMNS = ("label", "unknown", "confidence", "amount")
+from enose_trainer.nose.model import Nose
 
 
 def monitor(
-    port: str | None = None,
+    port: str | Stream | None = None,
     *,
+    model: Nose | None = None,
     count: int | None = None,
     odours: Sequence[str] | None = None,
-    log_file: Path | None = None,
+    log_file: str | Path | None = None,
+    append: bool = False,
     on_event: Callable[[Instrument, Event], None] | None = None,
     seed: int = 0,
     enter: threading.Event | None = None,
 ) -> list[Event]:
-    """Follow the board until it has given `count` verdicts or until Ctrl-C, and return them.
+    """Follow a board or a stream until Ctrl-C or `count` verdicts, and return the verdicts.
 
-    The virtual board is given `odours` in turn, by default each that its model knows, and stops
-    after the last unless there is a `count`. Its verdicts say which was `presented`. `log_file`
-    gets a CSV row for each reading. Setting `enter` starts a sniff.
+    Args:
+        port: The serial port of a flashed board, "virtual", or a `Stream` from any sketch. None
+            means the only USB serial port.
+        model: The model that judges a stream. Without one, only its readings are shown.
+        count: The number of verdicts after which to stop.
+        odours: What the virtual board smells, in turn. The default is each odour that its model
+            knows. Without a `count`, it stops after the last. Each verdict then has the key
+            `presented`.
+        log_file: A CSV file that gets one row for each reading.
+        append: Whether to add to `log_file` if it exists. Otherwise it must be new.
+        on_event: A function that is called with the instrument and each event.
+        seed: The seed of the virtual board's simulated day.
+        enter: An event that is set when the user presses Enter to start a sniff.
     """
-    if odours is not None and port != VIRTUAL:
-        raise EnoseError(f"--odours is for --port {VIRTUAL}: a real board smells what you give it")
-    if log_file and log_file.exists():
-        raise EnoseError(f"{log_file} exists, and a log is never overwritten: choose another name")
+    _check_options(port, model, count, odours)
+    if log_file:
+        check_log(Path(log_file), append)
     odours = [checked_name(odour, "--odours") for odour in odours or ()]
     verdicts: list[Event] = []
     with suppress(KeyboardInterrupt), ExitStack() as cleanup:
-        session = cleanup.enter_context(flashed_session(port, enter, f"{seed} monitor"))
+        if isinstance(port, Stream):
+            expected = Expected.of_model(model, port) if model else Expected.of_nothing()
+            session = stream_session(
+                cleanup.enter_context(open_stream(port, expected, model)), enter
+            )
+        else:
+            session = cleanup.enter_context(flashed_session(port, enter, f"{seed} monitor"))
         instrument = session.instrument
         if log_file:
-            instrument.observers.append(cleanup.enter_context(_csv_log(log_file, instrument)))
+            instrument.observers.append(cleanup.enter_context(csv_log(Path(log_file), instrument)))
         if on_event:
             instrument.observers.append(lambda event: on_event(instrument, event))
         if port == VIRTUAL:
-            odours = odours or instrument.status.labels or ["odour"]
-            for number in range(count or len(odours)):
-                odour = odours[number % len(odours)]
-                verdicts.append(session.sniff(odour, odour, until="verdict") | {"presented": odour})
+            _present_in_turn(session, odours, count, verdicts)
         else:
             while len(verdicts) != count:
                 event = session.listen()
@@ -57,8 +73,36 @@ def monitor(
     return verdicts
 
 
-def describe_verdict(verdict: Event, amount_unit: str | None) -> str:
-    """A verdict in words.
+def _check_options(
+    port: str | Stream | None, model: Nose | None, count: int | None, odours: Sequence[str] | None
+) -> None:
+    if odours is not None and port != VIRTUAL:
+        raise EnoseError(f"--odours is for --port {VIRTUAL}. Real sensors smell what you give them")
+    if model and not isinstance(port, Stream):
+        raise EnoseError("--model is for --stream. A board runs the model that was flashed")
+    if count and not model and isinstance(port, Stream):
+        raise EnoseError("--count counts verdicts, and a stream gives none without --model")
+
+
+def _present_in_turn(
+    session: Session, odours: Sequence[str], count: int | None, verdicts: list[Event]
+) -> None:
+    status = session.instrument.status
+    odours = odours or status.labels or list(status.amount_units or ()) or ["odour"]
+    for number in range(count or len(odours)):
+        odour = odours[number % len(odours)]
+        verdicts.append(session.sniff(odour, odour, until="verdict") | {"presented": odour})
+
+
+def describe_verdict(
+    verdict: Event, amount_unit: str | None, amount_units: Mapping[str, str] | None = None
+) -> str:
+    """Return a verdict in words.
+
+    Args:
+        verdict: A `verdict` event.
+        amount_unit: The unit of the model's amount, if it has one.
+        amount_units: The unit of each amount by its name, if the model has several.
 
     >>> describe_verdict({"label": "gin", "unknown": False, "confidence": 0.98}, None)
     'gin, 98% sure'
@@ -66,48 +110,43 @@ def describe_verdict(verdict: Event, amount_unit: str | None) -> str:
     label = verdict["label"]
     if verdict["unknown"]:
         return "unknown" if label is None else f"unknown (nearest: {label})"
-    parts = [] if label is None else [label]
+    parts = []
     if label is not None:
         confidence = verdict["confidence"]
-        parts.append("as taught" if confidence is None else f"{confidence:.0%} sure")
-    if verdict.get("amount") is not None:
-        beyond = " (outside the trained range)" if verdict["outside_range"] else ""
-        parts.append(f"{verdict['amount']:.3g} {amount_unit or ''}".rstrip() + beyond)
+        parts += [label, "as taught" if confidence is None else f"{confidence:.0%} sure"]
+    for name, value in verdict.get("amounts", {}).items():
+        if value is not None:
+            unit = (amount_units or {}).get(name)
+            parts.append(f"{name} {_amount(value, unit, name in verdict['outside_amounts'])}")
+    if "amounts" not in verdict and verdict.get("amount") is not None:
+        parts.append(_amount(verdict["amount"], amount_unit, verdict["outside_range"]))
     return ", ".join(parts)
 
 
-@contextmanager
-def _csv_log(path: Path, instrument: Instrument) -> Iterator[Callable[[Event], None]]:
-    """Each row waits for the next reading, since its state and verdict come after it."""
-    names = [spreadsheet_cell(name) for name, _, _ in instrument.status.channels]
-    row: list[object] = []
-    verdict: Event = {}
-    notes: list[str] = []
+def _amount(value: float, unit: str | None, outside_range: bool) -> str:
+    number = f"{value:.0f}" if abs(value) >= 999 else f"{value:.3g}"
+    return f"{number} {unit or ''}".rstrip() + " (outside the trained range)" * outside_range
 
-    def flush() -> None:
-        if row:
-            cells = [verdict.get(key) for key in VERDICT_COLUMNS] + ["; ".join(notes)]
-            safe = [spreadsheet_cell(cell) if isinstance(cell, str) else cell for cell in cells]
-            writer.writerow([row[0], instrument.state, *row[1:], *safe])
-            for pending in (row, verdict, notes):
-                pending.clear()
 
-    def observe(event: Event) -> None:
-        if event["event"] == "reading":
-            flush()
-            row.extend(
-                [round(event["reading"] / instrument.status.rate_hz, 3), *instrument.reading]
-            )
-        elif event["event"] == "verdict":
-            verdict.update(event)
-        elif trouble := describe_trouble(event):
-            notes.append(trouble)
+def describe_result(instrument: Instrument, event: Event) -> str | None:
+    """Return a line for a verdict or for an odour that got none, and None for other events."""
+    status = instrument.status
+    if event["event"] == "verdict":
+        words = describe_verdict(event, status.amount_unit, status.amount_units)
+    elif event.get("notice") == "missed":
+        words = "no verdict: the odour was missed"
+    else:
+        return None
+    return f"{event['reading'] / status.rate_hz:8.1f} s  {words}"
 
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("x", buffering=1, encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["time_s", "state", *names, *VERDICT_COLUMNS, "note"])
-        try:
-            yield observe
-        finally:
-            flush()
+
+def describe_present(instrument: Instrument) -> list[str]:
+    """Return the lines of a live display: the state, the verdict if it holds, and each channel."""
+    status, heading = instrument.status, instrument.state
+    if instrument.verdict:
+        words = describe_verdict(instrument.verdict, status.amount_unit, status.amount_units)
+        heading += f" (last sniff: {words})"
+    return [heading] + [
+        f"{name:<12} {'fault' if value is None else f'{value:,f} {unit}':>18}"
+        for (name, unit, _), value in zip(status.channels, instrument.reading, strict=False)
+    ]

@@ -1,62 +1,76 @@
-"""Recording labelled sniffs with the loop that will later judge them."""
+"""Recording labelled sniffs with the same sniff loop that will later judge them."""
 
-import math
-import random
 import threading
 from collections.abc import Sequence
-from itertools import product
+from contextlib import ExitStack
 from pathlib import Path
 
-from enose_deploy.instrument import log
+from enose_deploy.instrument import Reading, log
 from enose_deploy.ports import VIRTUAL
-from enose_deploy.recordings import Recordings
+from enose_deploy.record_plan import Glass, Levels, Plan, nonempty_name
+from enose_deploy.recordings import Recordings, earlier_card, last_number, new_group
 from enose_deploy.rig import Rig
-from enose_deploy.session import rig_session
-from enose_trainer.common.limits import MAX_CLASSES, MAX_FILES
-from enose_trainer.common.safe_text import checked_name
+from enose_deploy.session import Session, rig_session, stream_session
+from enose_deploy.stream import Stream
+from enose_deploy.stream.board import open_stream
+from enose_deploy.stream.rig import Expected
 from enose_trainer.errors import EnoseError
 
 
 def record(
-    rig: Rig,
-    folder: Path,
-    labels: Sequence[str],
+    rig: Rig | Stream,
+    folder: str | Path,
+    labels: Sequence[str] = (),
     *,
     rounds: int = 5,
     group: str | None = None,
-    amounts: Sequence[float] = (),
-    amount_unit: str = "",
+    amounts: Levels = (),
+    amount_unit: str | Sequence[str] = "",
     port: str | None = None,
     seed: int = 0,
     enter: threading.Event | None = None,
 ) -> list[Path]:
-    """Record each label, at each of `amounts`, once in each shuffled round. Returns the files.
+    """Record every label at every amount, once in each shuffled round, and return the new files.
 
-    Each sniff is saved as it ends, so Ctrl-C or a pulled cable loses only the one in progress.
-    The `group` is a new `sessionN` unless named. Setting `enter` starts a sniff.
+    Each sniff is saved as soon as it ends. Ctrl-C or a pulled cable loses only the one in progress.
+
+    Args:
+        rig: The rig of a MicroPython board, or a `Stream` from any sketch.
+        folder: The folder to which the sniffs are added.
+        labels: The odours. This may be empty if there are `amounts`.
+        rounds: How often each odour is recorded.
+        group: The day, bottle or place. The default is the next free `sessionN`.
+        amounts: The values of one amount, such as `[1, 5]`, or of several by their names, such
+            as `{"CO": [0, 10], "NO2": [0, 1]}`. Every combination is recorded.
+        amount_unit: The unit of all amounts, or a unit for each.
+        port: For a rig, a serial port or "virtual". None means the only USB serial port.
+        seed: The seed of the order, and of the virtual board's simulated day.
+        enter: An event that is set when the user presses Enter to start a sniff.
     """
-    recordings = Recordings.open(
-        folder, rig, amount_unit if amounts else None, simulated=port == VIRTUAL
-    )
-    group = recordings.new_group() if group is None else _name(group, "--group")
-    day = f"{seed} {group} {recordings.count(group)}"
-    plan = plan_sniffs(labels, amounts, rounds, day)
-    usual = sum(amounts) / len(amounts) if any(amounts) else 1.0
+    if isinstance(rig, Stream) and port is not None:
+        raise EnoseError("give either --stream or --port, but not both")
+    folder = Path(folder)
+    plan = Plan.checked(labels, amounts, amount_unit)
+    group = new_group(folder) if group is None else nonempty_name(group, "--group")
+    day = f"{seed} {group} {last_number(folder, group)}"
+    glasses = plan.glasses(rounds, day)
+    card = earlier_card(folder)
     saved: list[Path] = []
     try:
-        with rig_session(port, rig, enter, day) as session:
-            while len(saved) < len(plan):
-                label, amount = plan[len(saved)]
-                much = "" if amount is None else f" at {amount:g} {amount_unit}".rstrip()
-                title = f"Sniff {len(saved) + 1} of {len(plan)}, {label}{much}"
-                strength = 1.0 if amount is None else amount / usual
-                readings = session.instrument.window(session.sniff(label, title, strength=strength))
-                if readings is None:
-                    log.warning("some readings were lost on the way, so that sniff comes again")
-                else:
-                    saved.append(recordings.save(readings, label, group, amount))
+        with ExitStack() as cleanup:
+            if isinstance(rig, Stream):
+                expected = Expected.of_recordings(folder, card.rig if card else {})
+                board = cleanup.enter_context(open_stream(rig, expected))
+                recordings = Recordings.open(folder, board.rig, plan, simulated=False)
+                session = stream_session(board, enter)
+            else:
+                recordings = Recordings.open(folder, rig, plan, simulated=port == VIRTUAL)
+                session = cleanup.enter_context(rig_session(port, rig, enter, day))
+            for number, glass in enumerate(glasses, 1):
+                readings = _take(session, plan, glass, f"Sniff {number} of {len(glasses)}")
+                saved.append(recordings.save(readings, glass, group))
     except KeyboardInterrupt:
-        log.info("Stopped after %d of %d sniffs.", len(saved), len(plan))
+        log.info("Stopped after %d of %d sniffs.", len(saved), len(glasses))
     except EnoseError as error:
         if not saved:
             raise
@@ -64,24 +78,11 @@ def record(
     return saved
 
 
-def plan_sniffs(
-    labels: Sequence[str], amounts: Sequence[float], rounds: int, seed: str
-) -> list[tuple[str, float | None]]:
-    """Each (label, amount) once in a round, so that drift and carry-over favour no label."""
-    names = list(dict.fromkeys(_name(label, "--labels") for label in labels))
-    if not 0 < len(names) <= MAX_CLASSES:
-        raise EnoseError(f"--labels: name from 1 to {MAX_CLASSES} odours, such as gin,rum")
-    if not all(math.isfinite(amount) and amount >= 0 for amount in amounts):
-        raise EnoseError("--amounts: each must be a number, and not negative")
-    levels: Sequence[float | None] = amounts or (None,)
-    glasses = list(product(names, levels))
-    if not 0 < rounds * len(glasses) <= MAX_FILES:
-        raise EnoseError(f"--rounds: a session holds from 1 to {MAX_FILES:,} sniffs")
-    rng = random.Random(seed)
-    return [glass for _ in range(rounds) for glass in rng.sample(glasses, len(glasses))]
-
-
-def _name(text: str, where: str) -> str:
-    if name := checked_name(text, where):
-        return name
-    raise EnoseError(f"{where}: a name cannot be empty")
+def _take(session: Session, plan: Plan, glass: Glass, position: str) -> list[Reading]:
+    """Ask for `glass` until a sniff of it arrives with all of its readings."""
+    name = plan.describe(glass)
+    while True:
+        sniff = session.sniff(name, f"{position}, {name}", mixture=plan.simulated(glass))
+        if (readings := session.instrument.window(sniff)) is not None:
+            return readings
+        log.warning("some readings were lost on the cable, so that sniff must be repeated")

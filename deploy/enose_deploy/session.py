@@ -1,13 +1,14 @@
-"""A session with a board: its app runs, and the user or a simulated hand presents odours."""
+"""A session: the sniff loop runs, and the user or a simulated hand presents odours to it."""
 
+import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from enose_deploy.install import flashed_config, trial
-from enose_deploy.instrument import SILENCE_S, Event, Instrument, await_status, log
+from enose_deploy.instrument import SILENCE_S, Connection, Event, Instrument, await_status, log
 from enose_deploy.link import Board, LinkLost, connect
 from enose_deploy.ports import VIRTUAL
 from enose_deploy.rig import Rig, board_config
@@ -22,32 +23,34 @@ PROMPTS = {
     "serial": "present it and press Enter",
     "clips": "present it, let the readings settle, and press Enter",
 }
+RUN_MAIN = "with open('/main.py') as file: exec(compile(file.read(), 'main.py', 'exec'))"
+RUN_NOSE = "import enose_board\nenose_board.start()"
 
 
 class Hand(Protocol):
     """Whoever brings odours to the sensors."""
 
-    def connect(self, board: Board, config: dict[str, Any]) -> str:
-        """Prepare a stopped board, and return the keywords with which to start its app."""
+    def connect(self, board: Board, config: dict[str, Any]) -> None:
+        """Prepare a stopped board that is about to run the rig of `config`."""
 
     def attend(self, instrument: Instrument) -> None:
-        """The app has started."""
+        """Start to follow a sniff loop that is now running."""
 
-    def present(self, instrument: Instrument, odour: str, strength: float, title: str) -> None:
-        """The board is ready for `odour`."""
+    def present(self, instrument: Instrument, odours: Mapping[str, float], title: str) -> None:
+        """Present a mixture of `odours`, each at its strength. `title` names it for the user."""
 
     def tick(self, instrument: Instrument) -> None:
-        """Called between events."""
+        """Do whatever is due. This is called between events."""
 
 
 @dataclass(frozen=True)
 class User:
-    """Prompts go to the log. Setting `enter` starts a sniff, or ends the warm-up."""
+    """A person who reads prompts in the log. Setting `enter` starts a sniff or ends the warm-up."""
 
     enter: threading.Event = field(default_factory=threading.Event)
 
-    def connect(self, board: Board, config: dict[str, Any]) -> str:
-        return ""
+    def connect(self, board: Board, config: dict[str, Any]) -> None:
+        pass
 
     def attend(self, instrument: Instrument) -> None:
         def on_event(event: Event) -> None:
@@ -59,7 +62,7 @@ class User:
             self.enter.clear()
             log.info("The sensors are warming up in clean air. If they are warm, Enter skips this.")
 
-    def present(self, instrument: Instrument, odour: str, strength: float, title: str) -> None:
+    def present(self, instrument: Instrument, odours: Mapping[str, float], title: str) -> None:
         status = instrument.status
         self.enter.clear()
         log.info("%s: %s.", title, PROMPTS[status.trigger if status.baseline else "clips"])
@@ -72,29 +75,42 @@ class User:
 
 @dataclass(frozen=True)
 class Session:
+    """A running sniff loop, and the hand that presents odours to it."""
+
     instrument: Instrument
     hand: Hand
 
     def listen(self) -> Event:
+        """Return the next event, or an empty dictionary if none comes within a moment."""
         self.hand.tick(self.instrument)
         return self.instrument.listen()
 
     def sniff(
-        self, odour: str, title: str, *, strength: float = 1.0, until: str = "sniff"
+        self,
+        odour: str,
+        title: str,
+        *,
+        mixture: Mapping[str, float] | None = None,
+        until: str = "sniff",
     ) -> Event:
-        """Have `odour` presented until a sniff ends in the event `until`, and return that.
+        """Ask for an odour, again if need be, until a sniff of it is complete.
 
-        If that is `learned`, the board is told to learn the odour.
+        Args:
+            odour: The name of the odour.
+            title: What the prompt calls this sniff.
+            mixture: What a simulated hand presents in place of one usual glass of `odour`.
+            until: The event that ends the sniff and is returned. If this is "learned", the board
+                is told to learn the odour.
         """
         instrument = self.instrument
-        # A clip in progress can start over.
+        # A clip that is in progress can be started again.
         free = ("ready", "sniffing") if instrument.status.trigger == "continuous" else ("ready",)
         while True:
             while instrument.state not in free:
                 self.listen()
             if until == "learned":
                 instrument.send("teach", odour)
-            self.hand.present(instrument, odour, strength, title)
+            self.hand.present(instrument, mixture or {odour: 1.0}, title)
             while instrument.state in ("ready", "sniffing"):
                 event = self.listen()
                 if event.get("event") == "refused":
@@ -108,23 +124,20 @@ class Session:
 def flashed_session(
     port: str | None, enter: threading.Event | None = None, day: str = "today"
 ) -> Iterator[Session]:
-    """Join the flashed instrument, starting it only if it is not running. It runs on afterwards.
+    """Join the nose on a flashed board, and start it if it is not running. It keeps running after.
 
-    `day` seeds the virtual board's simulated day.
+    Args:
+        port: The name of a serial port, or "virtual". None means the only USB serial port.
+        enter: An event that is set when the user presses Enter.
+        day: The seed of the virtual board's simulated day.
     """
     hand = _hand(port, enter, day)
     with connect(port) as board:
-        status = None if port == VIRTUAL else _handshake(board)
+        status = _run_main(board, hand) if port == VIRTUAL else _handshake(board)
         if status is None or status["labels"] is None:
-            board.stop()
-            config = flashed_config(board)
-            if config is None:
-                board.restart()
-                raise EnoseError(f"{board.name}: the board has no model. Run `enose flash` first")
-            if port != VIRTUAL:
-                log.warning("the nose was not running, so it runs without main.py until a reset")
-            keywords = hand.connect(board, config)
-            status = _start(board, f"import enose_board\nenose_board.start({keywords})")
+            _prepare(board, hand)
+            log.warning("the nose was not running, so it runs without main.py until a reset")
+            status = _start(board, RUN_NOSE)
         instrument = Instrument(board, status)
         try:
             hand.attend(instrument)
@@ -139,32 +152,63 @@ def flashed_session(
 def rig_session(
     port: str | None, rig: Rig, enter: threading.Event | None = None, day: str = "today"
 ) -> Iterator[Session]:
-    """Run the sniff loop on `rig` with no model. What was flashed stays as it is."""
+    """Run the sniff loop on `rig` with no model. A model that was flashed stays on the board.
+
+    The other arguments are those of `flashed_session`.
+    """
     hand = _hand(port, enter, day)
     with connect(port) as board:
         board.stop()
         with trial(board, rig) as folder:
-            keywords = hand.connect(board, board_config(rig))
-            status = _start(board, f"from enose import app\napp.main({folder!r}, '', {keywords})")
+            hand.connect(board, board_config(rig))
+            status = _start(board, f"from enose import app\napp.main({folder!r}, '')")
             instrument = Instrument(board, status)
             hand.attend(instrument)
             yield Session(instrument, hand)
+
+
+def stream_session(board: Connection, enter: threading.Event | None = None) -> Session:
+    """Join the sniff loop of a stream. The stream reports a lost cable by itself."""
+    status = _handshake(board)
+    assert status is not None
+    session = Session(Instrument(board, status, math.inf), User(enter or threading.Event()))
+    session.hand.attend(session.instrument)
+    return session
 
 
 def _hand(port: str | None, enter: threading.Event | None, day: str) -> Hand:
     return SimulatedHand(day) if port == VIRTUAL else User(enter or threading.Event())
 
 
-def _handshake(board: Board) -> Event | None:
+def _handshake(board: Connection) -> Event | None:
     board.write_line("\nstatus")
-    with suppress(EnoseError):  # At its prompt, the board answers with a traceback.
+    with suppress(EnoseError):  # A board that is at its Python prompt answers with a traceback.
         return await_status(board, HANDSHAKE_S)
     return None
+
+
+def _prepare(board: Board, hand: Hand) -> None:
+    """Stop a flashed board, and connect the hand to it."""
+    board.stop()
+    config = flashed_config(board)
+    if config is None:
+        board.restart()
+        raise EnoseError(f"{board.name}: the board has no model. Run `enose flash` first")
+    hand.connect(board, config)
+
+
+def _run_main(board: Board, hand: Hand) -> Event | None:
+    """Run the virtual board's main.py, and return the status of the nose if that starts it."""
+    _prepare(board, hand)
+    if board.read_file("/main.py") is None:
+        return None
+    board.start(RUN_MAIN)
+    return await_status(board, 2 * HANDSHAKE_S)
 
 
 def _start(board: Board, code: str) -> Event:
     board.start(code)
     status = await_status(board, SILENCE_S)
     if status is None:
-        raise LinkLost(f"{board.name}: the instrument did not start")
+        raise LinkLost(f"{board.name}: the sniff loop did not start on the board")
     return status

@@ -14,7 +14,8 @@ import pytest
 from enose_deploy.flash import flash
 from enose_deploy.link import LinkLost, connect
 from enose_deploy.monitor import monitor
-from enose_deploy.record import plan_sniffs, record
+from enose_deploy.record import record
+from enose_deploy.record_plan import Plan
 from enose_deploy.rig import board_config, load_rig, rig_text
 from enose_deploy.session import flashed_session
 from enose_deploy.teach import copy_taught, forget, list_taught, teach
@@ -78,7 +79,8 @@ def user(caplog, on_prompt, cue="press Enter"):
 
 
 def test_every_round_has_each_odour_once_in_a_new_order():
-    plan = plan_sniffs(["a", "b", "a", "c"], [1, 2], rounds=3, seed="0")
+    plan = Plan.checked(["a", "b", "a", "c"], [1, 2], "").glasses(rounds=3, seed="0")
+    plan = [(glass.label, *glass.amounts) for glass in plan]
     rounds = [plan[start : start + 6] for start in (0, 6, 12)]
     assert len(plan) == 18
     assert all(sorted(r) == [(k, amount) for k in "abc" for amount in (1, 2)] for r in rounds)
@@ -97,7 +99,7 @@ def test_every_round_has_each_odour_once_in_a_new_order():
 )
 def test_a_bad_plan_is_refused(labels, amounts, rounds, message):
     with pytest.raises(EnoseError, match=message):
-        plan_sniffs(labels, amounts, rounds, "0")
+        Plan.checked(labels, amounts, "").glasses(rounds, "0")
 
 
 def test_sessions_add_up_to_a_data_set_and_labels_stay_text(tmp_path):
@@ -198,7 +200,7 @@ def test_taught_odours_are_listed_copied_forgotten_and_outlast_a_flash(tmp_path)
     assert list(csv.DictReader(log.read_text("utf-8").splitlines()))[-1]["label"][:2] == "'="
 
     warnings = put_on_board(tmp_path, sniff_nose(amounts=True), rig).warnings
-    assert any("2 taught sniffs" in warning for warning in warnings)
+    assert any("another model" in warning for warning in warnings)
     with pytest.raises(EnoseError, match="another model"):
         teach("tea", port="virtual")
     assert copy_taught(tmp_path / "copy.json", "virtual").counts == dict.fromkeys(AWKWARD, 1)

@@ -178,11 +178,12 @@ def _unit_mismatches(pairs: Sequence[tuple[Channel, RigChannel]]) -> Iterator[st
         if not wanted.unit or unit_exponent(given.unit, wanted.unit) is None:
             names.setdefault((wanted.unit, given.unit), []).append(wanted.name)
     for (wanted_unit, given_unit), listed in names.items():
+        channels = ", ".join(listed)
         if wanted_unit:
-            yield f"the model takes {', '.join(listed)} in {wanted_unit}, and the rig gives {given_unit}"
+            yield f"the model takes {channels} in {wanted_unit}, and the rig gives {given_unit}"
         else:
             yield (
-                f"the data states no unit for {', '.join(listed)}, and the rig gives {given_unit}. "
+                f"the data states no unit for {channels}, and the rig gives {given_unit}. "
                 "Add [units] to the data's card and train again"
             )
 

@@ -42,7 +42,7 @@ def virtual_folder() -> Path:
 
 @contextmanager
 def virtual_board(hardware: Hardware | None = None) -> Iterator[str]:
-    """Switch the board on, and yield the name of its serial port. The block's end cuts the power."""
+    """Switch the board on until the block ends, and yield the name of its serial port."""
     program = find_micropython(OLDEST_VERSION)
     import fcntl
     import tty

@@ -1,54 +1,72 @@
-"""Holding simulated odours under the virtual board's sensors, in place of a user."""
+"""Presenting simulated odours to the virtual board, with the uneven timing of a real hand."""
 
 import zlib
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from enose_deploy.instrument import Event, Instrument, describe_trouble, log
+from enose_deploy.instrument import Event, Instrument, describe_news, log
 from enose_deploy.link import Board
+from enose_deploy.virtual.named_sensors import sensors_named
 from enose_trainer.common.safe_text import printable
 from enose_trainer.errors import EnoseError
-from enose_trainer.simulation import NOISE, pour, random_day, sensor_array
+from enose_trainer.simulation import NOISE, mixture, pour, random_day
 
 CLEAN_AIR = "air"
 LONGEST_WAIT_S = 60
+SLOWEST_S = 2.0
+"""The hand takes up to this long to answer a prompt, and to take the cup away after the sniff."""
+
+EARLIEST_PRESS_S, LATEST_PRESS_S = -5.0, 3.0
+"""When the hand presses the button, counted from the moment at which the cup arrives."""
 
 
 class SimulatedHand:
-    """Each gas channel of the rig is one sensor of the simulated array. `day` seeds all chance."""
+    """Stands in for the user. `day` is the seed of the day's drift, of each glass and of timing."""
 
     def __init__(self, day: str) -> None:
         self._rng = np.random.default_rng(zlib.crc32(day.encode()))
         self._readings_left: float | None = None
 
-    def connect(self, board: Board, config: dict[str, Any]) -> str:
-        """Wire the board's fake chips to the simulated air."""
-        count = sum(channel["role"] == "sensor" for channel in config["channels"])
-        self._array = array = sensor_array(count)
-        self._day = day = random_day(count, self._rng)
+    def connect(self, board: Board, config: dict[str, Any]) -> None:
+        """Put the board's fake chips into the simulated air."""
+        names = [channel["name"] for channel in config["channels"] if channel["role"] == "sensor"]
+        self._array = array = sensors_named(names)
+        self._day = day = random_day(len(names), self._rng)
         temperature, humidity = day.climate.tolist()
         clean = array.clean_ohms * np.exp(day.baseline + array.humidity_effect * (humidity - 45))
         sensors = np.column_stack([clean, array.rise_s, array.recovery_s]).tolist()
         climate = {"C": temperature, "%RH": humidity, "Pa": 101_325.0}
         seed = int(self._rng.integers(2**30))
-        board.run(
-            f"from air import Air\nair = Air({config!r}, {sensors!r}, {climate!r}, {NOISE}, {seed})"
-        )
+        arguments = f"{config!r}, {sensors!r}, {climate!r}, {NOISE}, {seed}"
+        board.run(f"__import__('air').Air({arguments}).install()")
         log.info("The virtual board's sensors and odours are simulated.")
-        return "on_event=air.on_event, commands=air.commands"
 
     def attend(self, instrument: Instrument) -> None:
         instrument.observers.append(self._on_event)
         instrument.send("go")
+        if instrument.status.trigger == "continuous":
+            # The board checks its first clip for drift, so that clip must be of clean air.
+            while (event := instrument.listen()).get("event") != "verdict":
+                if event.get("state") == "ready":
+                    instrument.send("go")
 
-    def present(self, instrument: Instrument, odour: str, strength: float, title: str) -> None:
+    def present(self, instrument: Instrument, odours: Mapping[str, float], title: str) -> None:
         status = instrument.status
-        poured = pour(0.0 if odour == CLEAN_AIR else strength, self._rng)
-        levels = self._day.gain * np.log(self._array.response(odour, poured))
+        levels = self._day.gain * self._log_response(odours)
+        cup_s, removal_s = self._rng.uniform(0, SLOWEST_S, 2)
+        press_s = cup_s + self._rng.uniform(EARLIEST_PRESS_S, LATEST_PRESS_S)
+        if not status.baseline:  # A clip is taken once the readings have settled.
+            cup_s = press_s = removal_s = 0.0
+        elif status.trigger == "timer":
+            cup_s = press_s = 0.0
+        elif press_s < 0:
+            cup_s, press_s = cup_s - press_s, 0.0
         lines = [f"level {sensor} {level:.5f}" for sensor, level in enumerate(levels)]
+        lines.append(f"cup {cup_s:.3f} {removal_s:.3f}")
         if status.trigger != "onset" or not levels.any():
-            lines.append("sniff")
+            lines.append(f"press {press_s:.3f}")
         else:
             self._readings_left = LONGEST_WAIT_S * status.rate_hz + 10
         instrument.board.write_line("\n".join([*lines, "go"]))
@@ -56,12 +74,21 @@ class SimulatedHand:
     def tick(self, instrument: Instrument) -> None:
         pass
 
+    def _log_response(self, odours: Mapping[str, float]) -> Any:
+        """Return log(R / R0) of each sensor, for one freshly poured glass of each odour."""
+        vapours = [
+            pour(0.0 if odour == CLEAN_AIR else strength, self._rng) * mixture(odour)
+            for odour, strength in odours.items()
+        ]
+        array = self._array
+        return -array.exponent * np.log1p(array.sensitivity @ np.sum(vapours, axis=0))
+
     def _on_event(self, event: Event) -> None:
-        """Nobody is there to mend a fault or to press Enter, so waiting would never end."""
-        if event["event"] == "fault":
+        """Stop where a user would have to repair a sensor or to press Enter."""
+        if event["event"] == "fault" and event["cause"] != "warming up":  # That ends by itself.
             raise EnoseError(
-                f"{printable(describe_trouble(event) or '')}, on the virtual board, whose sensors "
-                "lie between 2 and 100 kΩ and which has no stand-in for a driver of your own"
+                f"{printable(describe_news(event) or '')}. The virtual board's sensors have 2 to "
+                "100 kΩ, so check that the rig can read that range"
             )
         if event["event"] == "state":
             self._readings_left = None

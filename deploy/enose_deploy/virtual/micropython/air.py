@@ -1,29 +1,36 @@
-"""The simulated air around the virtual board's sensors.
+"""The simulated air around the virtual board's sensors, and the board's half of the hand.
 
-Time stands still whenever the board waits for an odour, until the desktop says `go`. So a run
-takes no longer than it must, and gives the same readings every time.
+The air needs no help from main.py. It follows the events that the nose prints, and it adds its
+own serial commands to those of the nose.
+
+Time stands still whenever the board waits for an odour, until the desktop says `go`. A run
+therefore takes no longer than it must, and gives the same readings every time.
 """
 
+import builtins
+import json
 import math
 import random
 import select
 import sys
 
 import clock
+import machine
 from wiring import Wiring
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-LOAD_OHMS = 20_000
 CLIMATE_NOISE = 0.002
+NEVER = float("inf")
 
 
 class Air:
-    """`sensors` has each gas channel's [clean ohms, rise_s, recovery_s]; `climate` is by unit.
+    """`sensors` has [clean ohms, rise_s, recovery_s] for each gas channel. `climate` is by unit.
 
-    A sensor's level is the logarithm of its resistance over that in clean air.
+    A sensor's level is the logarithm of its resistance divided by its resistance in clean air.
+    Times are in seconds since the first reading.
     """
 
     def __init__(
@@ -35,66 +42,107 @@ class Air:
         seed: int,
     ) -> None:
         self.wiring = Wiring(config)
-        self.commands = {"level": self._set_level, "go": self._go}
         self._config = config
         self._sensors = sensors
         self._climate = climate
         self._noise = noise
         self._levels = [0.0] * len(sensors)
-        self._targets = [0.0] * len(sensors)
+        self._in_cup = [0.0] * len(sensors)
+        self._now_s = 0.0
+        self._arrives_s = self._leaves_s = self._press_s = NEVER
+        self._removal_s = 0.0
+        self._nose: "Any" = None
         self._waiting = True
         self._stdin = select.poll()
         self._stdin.register(sys.stdin, select.POLLIN)
-        clock.on_sleep = self._wait
         random.seed(seed)
-        self._move()
+        self._set_channels()
 
-    def on_event(self, event: "dict[str, Any]") -> None:
-        if event["event"] == "reading":
-            self._move()
-        elif event["event"] == "sniff":
-            self._targets = [0.0] * len(self._sensors)
-        elif event["event"] == "state" and event["state"] == "ready":
+    def install(self) -> None:
+        """Start to follow the clock and what the board prints."""
+        plain_print = print
+
+        def watched_print(*parts: object, **options: "Any") -> None:
+            plain_print(*parts, **options)
+            if parts and isinstance(parts[0], str) and '"event": ' in parts[0]:
+                try:
+                    event = json.loads(parts[0])
+                except ValueError:
+                    return
+                self._on_event(event)
+
+        builtins.print = watched_print
+        clock.on_sleep = self._on_sleep
+
+    def _on_event(self, event: "dict[str, Any]") -> None:
+        name = event.get("event")
+        if name == "status":
+            from enose.commands import COMMANDS
+
+            COMMANDS.update(level=self._level, cup=self._cup, press=self._press, go=self._go)
+        elif name == "reading":
+            self._move(1 / self._config["rate_hz"])
+        elif name == "sniff" or event.get("state") == "recovering":
+            self._leaves_s = min(self._leaves_s, self._now_s + self._removal_s)
+            self._press_s = NEVER
+        elif event.get("state") == "ready":
             self._waiting = True
 
-    def _set_level(self, argument: str) -> None:
+    def _level(self, _: object, argument: str) -> None:
+        """`level SENSOR LEVEL` sets the level that a sensor will reach in the next cup."""
         sensor, level = argument.split()
-        self._targets[int(sensor)] = float(level)
+        self._in_cup[int(sensor)] = float(level)
 
-    def _go(self, _: str) -> None:
+    def _cup(self, _: object, argument: str) -> None:
+        """`cup A B` brings the cup in A seconds, and takes it away B seconds after the sniff."""
+        arrival_s, self._removal_s = map(float, argument.split())
+        self._arrives_s, self._leaves_s = self._now_s + arrival_s, NEVER
+        if not self._config["sniff"]:  # A clip is taken once the sensors have settled.
+            self._levels = list(self._in_cup)
+            self._set_channels()
+
+    def _press(self, nose: object, argument: str) -> None:
+        """`press A` starts a sniff in A seconds."""
+        self._nose, self._press_s = nose, self._now_s + float(argument)
+
+    def _go(self, *_: object) -> None:
         self._waiting = False
-        if not self._config["sniff"]:  # A clip is of an odour in which the sensors have settled.
-            self._levels = list(self._targets)
-            self._move()
 
-    def _wait(self, _: int) -> None:
+    def _on_sleep(self, _: int) -> None:
         while self._waiting and not self._stdin.poll(100):
             pass
+        if self._now_s < self._press_s or self._waiting:
+            return
+        self._press_s = NEVER
+        if self._config["sniff"] and self._config["sniff"]["trigger"] == "button":
+            machine.levels[self._config["button_pin"]] = 0
+        else:
+            sys.modules["enose.commands"].obey(self._nose, b"sniff")
 
-    def _move(self) -> None:
-        """Set every channel to its value one reading later."""
+    def _move(self, seconds: float) -> None:
+        """Let `seconds` pass. The cup may arrive or leave at any moment within them."""
+        start_s, self._now_s = self._now_s, self._now_s + seconds
+        arrives_s = min(max(self._arrives_s, start_s), self._now_s)
+        leaves_s = min(max(self._leaves_s, arrives_s), self._now_s)
+        for sensor, (_, rise_s, recovery_s) in enumerate(self._sensors):
+            level, goal = self._levels[sensor], self._in_cup[sensor]
+            level *= math.exp((start_s - arrives_s) / recovery_s)
+            level = goal + (level - goal) * math.exp((arrives_s - leaves_s) / rise_s)
+            self._levels[sensor] = level * math.exp((leaves_s - self._now_s) / recovery_s)
+        self._set_channels()
+        if self._config["button_pin"] is not None:
+            machine.levels[self._config["button_pin"]] = 1  # A press lasts until the next reading.
+
+    def _set_channels(self) -> None:
         sensor = 0
         for index, channel in enumerate(self._config["channels"]):
             if channel["role"] != "sensor":
                 value = self._climate.get(channel["unit"], 1.0) * (1 + CLIMATE_NOISE * _normal())
                 self.wiring.set(index, value)
                 continue
-            clean_ohms, rise_s, recovery_s = self._sensors[sensor]
-            target = self._targets[sensor]
-            left = math.exp(-1 / self._config["rate_hz"] / (rise_s if target else recovery_s))
-            self._levels[sensor] = target + (self._levels[sensor] - target) * left
-            ohms = clean_ohms * math.exp(self._levels[sensor] + self._noise * _normal())
-            self.wiring.set(index, _in_unit(ohms, channel))
+            level = self._levels[sensor] + self._noise * _normal()
+            self.wiring.expose(index, self._sensors[sensor][0] * math.exp(level))
             sensor += 1
-
-
-def _in_unit(ohms: float, channel: "dict[str, Any]") -> float:
-    if channel["unit"] == "ohm":
-        return ohms
-    if channel["transform"] == "none":  # The SGP40 gives a logarithm.
-        return 2800 * math.log(ohms)
-    share = LOAD_OHMS / (LOAD_OHMS + ohms)
-    return share * (3.0 if channel["unit"] == "V" else 1000)
 
 
 def _normal() -> float:

@@ -1,0 +1,331 @@
+"""`record --stream` and `monitor --stream`, with sketches behind a pseudo-terminal."""
+
+import csv
+import json
+import logging
+import os
+import threading
+import time
+import tty
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from decimal import Decimal
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from enose_deploy.link import LinkLost
+from enose_deploy.monitor import describe_present, describe_result, monitor
+from enose_deploy.record import record
+from enose_deploy.stream import Stream, layout
+from enose_deploy.stream.lines import header_names, parse_line
+from enose_deploy.stream.port import LinePort
+from enose_deploy.stream.rig import Expected, fit_model, stream_rig
+from enose_export.quantiser import quantise
+from enose_trainer.data import read_data
+from enose_trainer.errors import EnoseError
+from enose_trainer.model_file import save_nose
+from enose_trainer.recipe import Recipe
+from enose_trainer.training import fit
+from tests.deploy.sketch import NAMES, Sketch
+from tests.noses import sniff_nose, table_nose
+
+LABELS = ["gin", "rum", "whisky"]
+WOBBLE = np.random.default_rng(0).integers(0, 9, 500).tolist()
+
+
+def bare_line(millis, counts):
+    return "\t".join(map(str, counts))
+
+
+class Printed:
+    """A port on which `lines` arrive at `rate_hz`, by a clock that only they move."""
+
+    name, unplugged = "port", False
+
+    def __init__(self, lines, rate_hz):
+        self._lines, self._period_s, self._now_s = iter(lines), 1 / rate_hz, 0.0
+
+    def read_line(self):
+        self._now_s += self._period_s
+        return next(self._lines, None)
+
+    def monotonic(self):
+        return self._now_s
+
+
+@pytest.fixture
+def learn(monkeypatch):
+    def rig_of(lines, rate_hz=4, expected=None, **options):
+        port, stream = Printed(lines, rate_hz), Stream("port", **options)
+        monkeypatch.setattr(layout, "time", port)
+        found = layout.learn_layout(port, stream)
+        return stream_rig(stream, found, expected or Expected.of_nothing())
+
+    return rig_of
+
+
+def printing(form, *first):
+    """`form` gets a counter `n`, a clock `ms` at 4 Hz, and two wobbling values `a` and `b`."""
+    return [
+        *first,
+        *(form.format(n=n, ms=250 * n, a=500 + w, b=w / 8) for n, w in enumerate(WOBBLE)),
+    ]
+
+
+@contextmanager
+def replayed(content):
+    """A port on which `content` comes all at once, and then nothing more."""
+    cable, terminal = os.openpty()
+    tty.setraw(terminal)
+    player = threading.Timer(0.3, os.write, [cable, content])
+    player.start()
+    try:
+        yield os.ttyname(terminal)
+    finally:
+        player.join()
+        os.close(cable)
+        os.close(terminal)
+
+
+@pytest.fixture(scope="module")
+def sniffs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stream")
+    with Sketch(folder / "tty") as sketch, sketch.answering_prompts():
+        for _ in range(3):
+            record(Stream(sketch.port, rate_hz=2), folder / "sniffs", LABELS, rounds=2)
+    return folder / "sniffs"
+
+
+@pytest.fixture(scope="module")
+def nose(sniffs):
+    return fit(read_data(sniffs), Recipe("pnn", "lda"))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("1,2.5, -3", [("", "1"), ("", "2.5"), ("", "-3")]),
+        ("2.274, 1.540", [("", "2.274"), ("", "1.540")]),
+        ("2,274;1,540", [("", "2.274"), ("", "1.540")]),
+        ("1\t2  3e2,", [("", "1"), ("", "2"), ("", "3E+2")]),
+        ("mq2:1 mq3:\t2", [("mq2", "1"), ("mq3", "2")]),
+        ("Sensor 1: 5 ppm | Sensor 2 = 6ppm", [("Sensor 1", "5"), ("Sensor 2", "6")]),
+        ('{"co": 1.5, "t": nan}', [("co", "1.5"), ("t", "None")]),
+        ("DATA,12:00:01,7,ovf", [("", "7"), ("", "None")]),
+        ("T: 23.4\ufffdC", [("T", "23.4")]),
+        ("0. 0.05 .5 0.20.29", [("", "0.05")]),
+        ("\ufffd 5 \x00", []),
+    ],
+)
+def test_the_numbers_of_a_line(text, expected):
+    assert [(field.name, str(field.value)) for field in parse_line(text).fields] == expected
+
+
+@given(st.text('01.,;:=e-+ \tnaV{"酒', max_size=30))
+def test_any_line_gives_finite_numbers(text):
+    line = parse_line(text)
+    header_names(line, parse_line("1,2"))
+    assert all(field.value is None or field.value.is_finite() for field in line.fields)
+
+
+@pytest.mark.parametrize(
+    ("lines", "names"),
+    [
+        (printing("{a},{b}"), ["s1", "s2"]),
+        (printing("{a} {b}", "Sensors ready"), ["s1", "s2"]),
+        (printing("{a},{b}", "Nose v2", "alcohol,smoke"), ["alcohol", "smoke"]),
+        (printing("{ms},{a},{b}"), ["s1", "s2"]),
+        (printing("{n}\t{a}\t{b}"), ["s1", "s2"]),
+        (printing("{a},{ms},{b}", "mq2,millis,odour"), ["mq2", "odour"]),
+        (printing("sample:{n} reading:{a}"), ["reading"]),
+        (printing("{a},{b},IDLE", *(f"Warming up: {s}" for s in range(99, 0, -1))), ["s1", "s2"]),
+    ],
+    ids=lambda value: value[-1],
+)
+def test_channels_and_rate_come_from_the_stream(learn, lines, names):
+    rig = learn(lines)
+    assert ([channel.name for channel in rig.channels], rig.rate_hz) == (names, 4)
+
+
+def test_roles_units_and_decimals_come_from_the_stream(learn):
+    rig = learn(printing("gas: {a}00000 ohm, MQ3: {b:.2f} V, temp: {b} C"))
+    assert [(c.role, c.unit, c.decimals) for c in rig.channels] == [
+        ("sensor", "ohm", 0),
+        ("sensor", "V", 2),
+        ("environment", "C", 6),
+    ]
+
+
+def test_options_overrule_the_stream(learn):
+    rig = learn(printing("a:{a},b:{b},c:{a}"), columns=["x", "-", "y"], window_s=3)
+    assert ([c.name for c in rig.channels], rig.clips.window_s) == (["x", "y"], 3)
+    assert learn(printing("{ms},{a}"), rate_hz=100).rate_hz == 4
+
+
+@pytest.mark.parametrize(
+    ("lines", "options", "message"),
+    [
+        ([], {}, "No line came.*--baud"),
+        (["\ufffd\x00 7 x"] * 99, {}, "last line was.*--baud"),
+        ([f"{name}: {w}" for w in WOBBLE for name in "ab"], {}, "on several lines"),
+        (printing("{a},{b}"), {"columns": ["a"]}, "gives 1 names.*has 2 numbers"),
+        (printing("{a},{b}"), {"columns": ["a", "A"]}, "2 columns are named"),
+        (printing("humidity:{a}"), {}, "no column is a gas sensor"),
+        (printing("{a}"), {"rate_hz": 1e5}, "too fast.*--rate"),
+        (printing("{a}"), {"baseline_s": 0.1}, "at least 0.5"),
+        ([], {"baud": 0}, "--baud must be"),
+        ([], {"window_s": 1, "sniff_s": 1}, "clips"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_stream_that_cannot_be_used_says_why(learn, lines, options, message):
+    with pytest.raises(EnoseError, match=message):
+        learn(lines, **options)
+
+
+def test_a_model_lists_all_that_the_stream_lacks(learn, nose):
+    expected = Expected.of_model(nose, Stream("port"))
+    with pytest.raises(EnoseError, match=r"(?s)no channel mq3.*no channel mq135.*2 lines per"):
+        fit_model(nose, learn(printing("mq2:{a}"), expected=expected))
+    with pytest.raises(EnoseError, match="2 channels without names, and the model has 5"):
+        learn(printing("{a},{b}"), expected=expected)
+    assert learn(printing("mq2:{a}"), 1.9, expected).rate_hz == 2
+    with pytest.raises(EnoseError, match="ready-made features"):
+        monitor(Stream("port"), model=table_nose())
+    with pytest.raises(EnoseError, match="--model is for --stream"):
+        monitor("port", model=nose)
+
+
+def test_a_model_in_another_unit_gets_converted_readings(learn):
+    nose = sniff_nose()
+    rig = learn(printing(" ".join(f"S{n}: {{a}}.5 ohm" for n in range(8, 0, -1))), 2)
+    _, sources = fit_model(nose, rig)
+    assert [(s.channel, s.exponent) for s in sources] == [(7 - n, -4) for n in range(8)]
+
+
+def test_the_rate_of_a_real_port_is_measured(monkeypatch):
+    monkeypatch.setattr(layout, "MEASURE_S", 1.0)
+    cable, terminal = os.openpty()
+    tty.setraw(terminal)
+
+    def play(start_s):
+        for number, wobble in enumerate(WOBBLE[:30]):
+            time.sleep(max(start_s + number / 20 - time.monotonic(), 0))
+            os.write(cable, b"%d,7\r" % wobble)
+
+    with closing(LinePort(os.ttyname(terminal), 9600)) as port:
+        player = threading.Thread(target=play, args=[time.monotonic()])
+        player.start()
+        assert layout.learn_layout(port, Stream(port.name)).rate_hz == pytest.approx(20, rel=0.1)
+    player.join()
+    os.close(cable)
+    os.close(terminal)
+
+
+def test_recordings_of_a_stream_are_whole_sniffs_that_start_at_the_onset(sniffs):
+    data = read_data(sniffs)
+    assert [channel.name for channel in data.channels] == list(NAMES)
+    assert (data.shape, data.rate_hz, len(data.groups), len(data.samples)) == ("sniffs", 2, 3, 18)
+    for sample in data.samples:
+        rise = sample.readings.sum(axis=1) / sample.readings[0].sum()
+        assert len(rise) == 50 and rise[:10].max() < 1.03 and rise[14:].min() > 1.15
+
+
+def test_the_verdicts_on_a_stream_are_those_of_the_integer_model(nose, tmp_path):
+    windows = []
+
+    def on_event(instrument, event):
+        if event["event"] == "sniff":
+            windows.append(instrument.window(event))
+
+    # The header is missed, so the columns are named as they were in the recordings.
+    with Sketch(tmp_path / "tty", line=bare_line, seed=1) as sketch:
+        sketch.present(*LABELS)
+        stream = Stream(sketch.port, rate_hz=2)
+        verdicts = monitor(stream, model=nose, count=3, on_event=on_event)
+    assert [verdict["label"] for verdict in verdicts] == LABELS
+    expected = quantise(nose).judge(np.array(windows, dtype=float))
+    assert [verdict["confidence"] for verdict in verdicts] == expected.confidence.round(3).tolist()
+
+
+@pytest.mark.parametrize("mishap", [Sketch.reset, Sketch.pull_cable])
+@pytest.mark.parametrize("style", [{}, {"line": bare_line}], ids=["clock", "no clock"])
+def test_a_mishap_loses_only_the_sniff_in_progress(nose, tmp_path, caplog, mishap, style):
+    with Sketch(tmp_path / "tty", mishaps={1: mishap}, **style) as sketch:
+        sketch.present(*LABELS)
+        verdicts = monitor(Stream(sketch.port, rate_hz=2), model=nose, count=2)
+    assert [verdict["label"] for verdict in verdicts] == ["gin", "whisky"]
+    assert caplog.text.count("A sniff in progress is dropped") == 1
+    assert "fault" not in caplog.text
+
+
+def test_an_odour_during_recovery_never_shows_the_last_verdict(nose, tmp_path):
+    shown = []
+
+    def on_event(instrument, event):
+        if result := describe_result(instrument, event):
+            shown.append((result.split(" s  ")[1].split(",")[0], describe_present(instrument)[0]))
+
+    with Sketch(tmp_path / "tty", pauses_s={0: 6}) as sketch:
+        sketch.present(*LABELS)
+        monitor(Stream(sketch.port, rate_hz=2), model=nose, count=2, on_event=on_event)
+    assert [words for words, _ in shown] == ["gin", "no verdict: the odour was missed", "whisky"]
+    assert "gin" in shown[0][1] and shown[1][1] == "recovering"
+
+
+def test_record_asks_again_after_a_reset_and_the_commands_work(nose, tmp_path):
+    save_nose(nose, tmp_path / "nose.enose")
+    with Sketch(tmp_path / "tty", mishaps={1: Sketch.reset}) as sketch:
+        options = ["--stream", sketch.port, "--baud", 115200, "--json"]
+        timing = ["--rounds", 1, "--baseline", 4, "--sniff", 15]
+        sketch.run("record", tmp_path / "sniffs", "--labels", "gin,rum", *timing, *options)
+        first, lost, repeated = sketch.presented
+        options += ["--model", tmp_path / "nose.enose", "--count", 1]
+        printed = sketch.run("monitor", *options, odours=["whisky"])
+    samples = read_data(tmp_path / "sniffs").samples
+    assert lost == repeated and [sample.label for sample in samples] == [first, repeated]
+    assert [len(sample.readings) for sample in samples] == [38, 38]
+    assert json.loads(printed)["verdicts"][0]["label"] == "whisky"
+
+
+def test_a_changed_sketch_is_not_added_to_earlier_recordings(sniffs, tmp_path):
+    with Sketch(tmp_path / "tty") as sketch:
+        stream = Stream(sketch.port, rate_hz=4, columns=["-", "a", *NAMES[1:]])
+        with pytest.raises(EnoseError, match=r"(?s)channels were mq2.*rate_hz was 2"):
+            record(stream, sniffs, LABELS)
+
+
+def test_a_torn_line_is_skipped_and_nan_is_a_fault(tmp_path, caplog):
+    lines = [*printing("{a},{b}")[:20], "5", "50.,0.1", "nan,0.1", "501,1e12", "502,0.1"]
+    with replayed("\n".join([*lines, ""]).encode()) as port, pytest.raises(LinkLost):
+        monitor(Stream(port, rate_hz=4, timeout_s=0.5), log_file=tmp_path / "log.csv")
+    rows = list(csv.DictReader((tmp_path / "log.csv").read_text("utf-8").splitlines()))
+    assert [row["s1"] for row in rows[18:22]] == [lines[19][:3], "", "501", "502"]
+    assert "s1: fault: no value" in caplog.text and "s2: fault: saturated" in caplog.text
+
+
+def test_every_whole_line_of_a_real_terminal_log_is_read(real_data, tmp_path, caplog):
+    dump = real_data / "formats" / "serial-dump.csv"
+    readings = []
+
+    def on_event(instrument, event):
+        if event["event"] == "reading" and instrument.reading[0] is not None:
+            readings.append(instrument.reading)
+
+    stream = Stream("", rate_hz=1, timeout_s=0.5, stuck_s=0)
+    caplog.set_level(logging.INFO, "enose")
+    with replayed(dump.read_bytes()) as port, pytest.raises(LinkLost, match="no readings came"):
+        monitor(replace(stream, port=port), on_event=on_event)
+    assert "The channels are A0, A1, A2" in caplog.text
+    whole = [line.split() for line in dump.read_text("utf-8").splitlines() if len(line) == 14]
+    assert len(whole) == 580
+    assert readings == [tuple(map(Decimal, cells)) for cells in whole]
+
+    with replayed(dump.read_bytes()) as port, pytest.raises(LinkLost, match="finished sniffs"):
+        timer = replace(stream, port=port, trigger="timer", onset_percent=50)
+        record(timer, tmp_path / "sniffs", ["air"], rounds=50)
+    data = read_data(tmp_path / "sniffs")
+    assert data.sensors == ("A0", "A1", "A2") and len(data.samples) >= 4
