@@ -60,7 +60,7 @@ def test_mics_parts_have_small_heaters_and_a_smallest_load(tmp_path, caplog):
 
 @pytest.mark.parametrize(
     ("power", "count", "words"),
-    [("usb", 2, "USB can supply"), ("usb", 3, "USB cannot"), ("external", 3, "their own supply")],
+    [("usb", 2, "is safe"), ("usb", 3, "too much"), ("external", 3, "their own supply")],
 )
 def test_the_note_on_the_heaters_names_their_supply(tmp_path, power, count, words):
     chips = chip("ads1115", sensors(*range(count)))

@@ -29,7 +29,7 @@ def rig_notes(rig: Rig) -> list[str]:
     if rig.heater_power == "external":
         source = "from their own supply"
     else:
-        source = f"and USB can{'not' if rig.heater_ma > USB_SPARE_MA else ''} supply that"
+        source = f"from USB, which is {'too much' if rig.heater_ma > USB_SPARE_MA else 'safe'}"
     return [*notes, f"The heaters draw about {rig.heater_ma:.0f} mA {source}."]
 
 
