@@ -1,16 +1,25 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
 
-from enose_trainer.calibration import calibrate
+from bench.subsets import few_per_label, subset
+from enose_cli.calibrate import command
+from enose_trainer.calibration import blend_statistics, calibrate
+from enose_trainer.data import read_data
+from enose_trainer.data.dataset import Amount, Sample
 from enose_trainer.errors import EnoseError
-from enose_trainer.evaluation import evaluate
+from enose_trainer.evaluation import evaluate, predict
+from enose_trainer.features.measuring import measure_windows
+from enose_trainer.model_file import save_nose
 from enose_trainer.nose.checks import check_nose
+from enose_trainer.nose.model import ClassStatistics
 from enose_trainer.recipe import Recipe
 from enose_trainer.training import fit
 from tests.noses import blobs, table, table_nose
 from tests.trainer.test_amounts import power_law
+from tests.trainer.test_evaluation import mixture, mixture_nose
 
 DRIFT = np.exp([1.5, -2.0, 1.0, -1.5, 2.0, -1.0])
 
@@ -86,3 +95,128 @@ def test_numbered_file_names_do_not_become_classes():
     named = [replace(s, file=f"rec{i}.csv", label=f"rec{i}") for i, s in enumerate(data.samples)]
     with pytest.raises(EnoseError, match="'rec0', 'rec1', 'rec2' are numbered file names"):
         calibrate(table_nose(), replace(data, samples=tuple(named)))
+
+
+def test_the_new_covariance_finds_a_sensor_that_has_become_noisy():
+    def noisy(rows, seed):
+        data, rng = blobs(rows=rows, seed=seed), np.random.default_rng(seed)
+        factors = np.exp(rng.normal(0, 2.5, (len(data.samples), 1)) * [1, 1, 0, 0, 0, 0])
+        pairs = zip(data.samples, factors, strict=True)
+        return replace(data, samples=tuple(replace(s, readings=s.readings * f) for s, f in pairs))
+
+    calibrated = calibrate(table_nose(), noisy(30, seed=2)).nose
+    assert evaluate(calibrated, noisy(60, seed=1)).accuracy > 0.98
+
+
+def test_the_statistics_are_blended_by_the_stated_shares():
+    old = ClassStatistics(np.array([9.0, 9.0]), np.array([[0.0, 0], [10, 10]]), np.eye(2))
+    features = np.array([[2.0, 3], [2, -3]] * 3)  # Five degrees of freedom give a quarter.
+    new = blend_statistics(old, features, np.zeros(6, dtype=int))
+    assert new.means.tolist() == [[2, 0], [11, 10]]
+    np.testing.assert_allclose(new.covariance, np.diag([0.75 + 0.1 * 4, 0.75 + 0.25 * 9]))
+
+
+def test_the_figure_after_calibration_is_held_out():
+    noise = np.random.default_rng(0).lognormal(7, 1, (18, 6))
+    assert calibrate(table_nose(), table(noise, "abc" * 6)).after < 0.5
+
+
+@pytest.mark.parametrize("rows", [5, 20])
+@pytest.mark.parametrize("seed", range(4))
+def test_consecutive_rows_of_clean_air_claim_no_accuracy(rows, seed):
+    walk = np.random.default_rng(seed).normal(0, 0.02, (3 * rows, 6)).cumsum(axis=0)
+    result = calibrate(table_nose(), table(1000 * np.exp(walk), np.repeat(list("abc"), rows)))
+    assert result.after is None
+    assert "near copies" in result.warnings[0]
+    assert result.nose.threshold >= table_nose().threshold
+
+
+def test_runs_of_near_copies_are_held_out_whole():
+    rng = np.random.default_rng(0)
+    levels = rng.normal(size=(9, 1, 6)) + rng.normal(0, 0.01, (9, 6, 6))
+    data = table(1000 * np.exp(levels).reshape(-1, 6), np.repeat(list("abc" * 3), 6))
+    assert calibrate(table_nose(), data).after < 0.6
+
+
+def test_independent_samples_that_are_sorted_by_label_keep_their_figure():
+    for seed in range(2, 8):
+        data = aged(blobs(rows=5, groups=0, seed=seed))
+        ordered = replace(data, samples=tuple(sorted(data.samples, key=lambda s: s.label)))
+        result = calibrate(table_nose(), ordered)
+        assert (result.after, result.warnings) == (1, ())
+
+
+def test_calibration_samples_count_as_seen_from_then_on():
+    few = aged(blobs(rows=4, seed=2))
+    calibrated = calibrate(table_nose(), few).nose
+    assert evaluate(calibrated, few).seen == 12
+    assert "already trained or calibrated on 12" in calibrate(calibrated, few).warnings[0]
+
+
+def test_another_spelling_is_not_a_new_class():
+    data = blobs(rows=3, seed=2)
+    capitals = tuple(replace(sample, label=sample.label.upper()) for sample in data.samples)
+    result = calibrate(table_nose(), replace(data, samples=capitals))
+    assert (result.nose.labels, result.added, result.uncovered) == (("a", "b", "c"), (), ())
+
+
+def test_every_amount_of_a_mixture_follows_the_drift_in_the_models_unit():
+    nose, later, few = mixture_nose(), mixture(seed=1, gain=1.4), mixture(8, seed=2, gain=1.4)
+    samples = tuple(replace(s, amount=(1000 * s.amount[0], s.amount[1])) for s in few.samples)
+    in_ppb = replace(few, samples=samples, mixture=(Amount("CO", "ppb"), Amount("NO2", "ppb")))
+    assert evaluate(nose, later).r2 < 0.5
+    assert (
+        min(evaluate(check_nose(calibrate(nose, in_ppb).nose), later).r2_by_amount.values()) > 0.9
+    )
+
+
+def test_an_amount_that_the_new_samples_lack_is_named():
+    few = mixture(8, seed=2)
+    samples = tuple(replace(s, amount=(s.amount[0], np.nan)) for s in few.samples)
+    assert "no NO2" in calibrate(mixture_nose(), replace(few, samples=samples)).warnings[0]
+
+
+@pytest.mark.parametrize("labels", [("air", "b", "c"), ("b", "c")])
+def test_the_clean_air_of_a_clip_model_moves_with_its_classes(labels):
+    def clips(names=("air", "b", "c"), **options):
+        data = blobs(names, noise=0.03, **options)
+        samples = [
+            Sample(s.readings.repeat(4, axis=0), np.arange(4.0), f"{i}.csv", None, s.label)
+            for i, s in enumerate(data.samples)
+        ]
+        return replace(data, shape="clips", samples=tuple(samples), rate_hz=1.0)
+
+    def offset(nose, data):
+        levels = measure_windows(data, nose.frontend)[1][:, 0].mean(axis=0)
+        return np.abs(levels - nose.frontend.clean_air[:, 1]).max()
+
+    nose, air = fit(clips(rows=8), Recipe("pnn", "lda")), aged(clips(["air"], seed=1), 0.6)
+    updated = check_nose(calibrate(nose, aged(clips(labels, rows=5, seed=2), 0.6)).nose)
+    assert offset(nose, air) > 0.4
+    assert offset(updated, air) < (0.05 if "air" in labels else 0.25)
+    assert predict(nose, air).verdicts.drifted.all()
+    assert not predict(updated, air).verdicts.drifted.any()
+
+
+def test_the_command_refuses_to_write_over_its_model(tmp_path):
+    model = tmp_path / "nose.enose"
+    save_nose(table_nose(), model)
+    before = model.read_bytes()
+    with pytest.raises(EnoseError, match="also the input"):
+        command(model, [tmp_path / "not-even-read"], tmp_path / "." / "nose.enose")
+    assert model.read_bytes() == before
+
+
+def test_five_real_samples_of_each_gas_mend_years_of_drift(real_data):
+    drift = read_data(real_data / "drift", ("1", "4", "8", "9"))
+    first, *later = (
+        subset(drift, (s for s in drift.samples if s.group == g)) for g in drift.groups
+    )
+    nose, before, after = fit(first, Recipe("pnn", "lda")), [], []
+    for batch, seed in product(later, range(3)):
+        few, rest = few_per_label(batch, 5, seed)
+        before.append(evaluate(nose, rest).accuracy)
+        after.append(evaluate(calibrate(nose, few).nose, rest).accuracy)
+    print(np.mean(before), np.mean(after))
+    assert np.mean(before) < 0.75
+    assert np.mean(after) > 0.95

@@ -1,23 +1,24 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from enose_trainer.errors import EnoseError
 from enose_trainer.recipe import Recipe
-from enose_trainer.training import prepare
-from enose_trainer.training.splits import outer_split
-from tests.noses import blobs
+from enose_trainer.training import prepare, train
+from enose_trainer.training.splits import groups_in_order, inner_split, outer_split
+from tests.noses import blobs, table
 from tests.trainer.test_windows import noisy_logs
 
 
-def split_of(dataset, **fields):
+def split_of(dataset, how="auto", **fields):
     """The feature table and split of `dataset`, with its samples' fields set from their index."""
     samples = [
         replace(sample, **{name: value(i) for name, value in fields.items()})
         for i, sample in enumerate(dataset.samples)
     ]
     table = prepare(replace(dataset, samples=tuple(samples)), Recipe())
-    return table, outer_split(table, 0)
+    return table, outer_split(table, 0, how)
 
 
 def kept_whole(split, units):
@@ -59,3 +60,85 @@ def test_samples_without_a_group_are_not_a_second_group():
     assert not split_of(blobs(), group=lambda i: "monday" if i < 40 else None)[1].grouped
     with pytest.raises(EnoseError, match=r"table\.csv:4: has no group"):
         split_of(blobs(), group=lambda i: ("monday", "tuesday", None)[i % 3])
+
+
+def walks(labels, rows=12):
+    """A simulated log without a clock: each run starts somewhere new, and then moves slowly."""
+    rng = np.random.default_rng(0)
+    steps = rng.normal(0, 0.01, (len(labels), rows, 3)).cumsum(axis=1)
+    levels = rng.normal(size=(len(labels), 1, 3)) + steps
+    return table(np.exp(levels).reshape(-1, 3), np.repeat(list(labels), rows))
+
+
+def test_independent_rows_are_held_out_one_by_one_even_if_sorted():
+    data = blobs(groups=0)
+    ordered = tuple(sorted(data.samples, key=lambda sample: sample.label))
+    assert split_of(replace(data, samples=ordered))[1].unit == "rows"
+
+
+def test_near_copies_are_held_out_in_whole_runs_or_files():
+    _, split = split_of(walks("ababab"))
+    assert split.unit == "runs"
+    assert kept_whole(split, np.arange(72) // 12)
+    _, split = split_of(walks("ababab"), file=lambda i: f"{i // 24}.csv")
+    assert split.unit == "files"
+    assert kept_whole(split, np.arange(72) // 24)
+
+
+def test_a_lone_run_of_near_copies_is_held_out_in_stretches():
+    _, split = split_of(walks("ab", rows=40))
+    assert split.unit == "stretches of recordings"
+    assert kept_whole(split, np.arange(80) // 10)
+
+
+def test_each_group_gets_its_own_fold_and_at_most_five_inner_ones():
+    table, split = split_of(blobs(rows=16, groups=8), "each-group")
+    assert [len(set(table.groups[test])) for _, test in split.pairs] == [1] * 8
+    assert kept_whole(split, table.groups)
+    rows = split.pairs[0][0]
+    inner = inner_split(table, split, rows, 0)
+    assert (inner.rows.tolist(), len(inner.pairs)) == (rows.tolist(), 5)
+    assert kept_whole(inner, table.groups)
+
+
+def test_a_forward_split_never_trains_on_a_later_group_at_any_level():
+    table, split = split_of(blobs(rows=16, groups=8), "forward")
+    assert len(split.pairs) == 7
+    for number, (rows, test) in enumerate(split.pairs, 1):
+        assert set(table.groups[rows]) == set(range(number))
+        assert set(table.groups[test]) == {number}
+        for earlier, later in inner_split(table, split, rows, 0).pairs:
+            assert table.groups[later].max() < number
+            assert number == 1 or table.groups[earlier].max() < table.groups[later].min()
+
+
+def test_a_forward_split_gives_no_verdict_for_the_first_group():
+    held_out = train(blobs(), Recipe("pnn", "lda", split="forward")).held_out
+    assert set(zip(held_out.groups, held_out.folds, strict=True)) == {("day1", 1), ("day2", 2)}
+    assert held_out.accuracy == 1
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("batch2", "batch9", "batch10"),
+        ("Monday", "Thursday", "Friday"),
+        ("30.12.2023", "02.01.2024", "01.02.2024"),
+        ("2023-12-30", "2024-01-02", "2024-02-01"),
+    ],
+)
+def test_the_order_of_groups_comes_from_their_names_and_is_said_aloud(names, caplog):
+    assert groups_in_order(table([[1]] * 3, groups=sorted(names, reverse=True))) == list(names)
+    assert ", ".join(names) in caplog.text
+
+
+def test_a_clock_overrules_the_names_of_the_groups():
+    data = table([[1]] * 2, groups=["day1", "day2"])
+    samples = tuple(replace(sample, clock_s=-sample.line) for sample in data.samples)
+    assert groups_in_order(replace(data, samples=samples, clock="column")) == ["day2", "day1"]
+
+
+@pytest.mark.parametrize("how", ["groups", "each-group", "forward"])
+def test_a_split_by_group_needs_groups(how):
+    with pytest.raises(EnoseError, match=f"--split {how} needs two or more groups"):
+        split_of(blobs(groups=0), how)

@@ -10,7 +10,7 @@ import csv
 import io
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 
@@ -146,7 +146,8 @@ def simulate(
             strength = 1.0 if amount is None else amount
             readings = _sniff(array, today, label or LIQUORS[0], strength, time_s, rng)
             file = f"day{day}/sniff{number:03}.csv"
-            samples.append(Sample(readings, time_s, file, None, label, amount, f"day{day}"))
+            sample = Sample(readings, time_s, file, None, label, amount, f"day{day}")
+            samples.append(replace(sample, clock_s=float(len(samples))))
     names = [f"s{number}" for number in range(1, sensors + 1)]
     return Dataset(
         source="simulated liquors",
@@ -157,6 +158,7 @@ def simulate(
         baseline_s=BASELINE_S,
         amount_unit="glasses" if strengths else "",
         rows=len(samples) * len(time_s),
+        clock="recorder",
     )
 
 

@@ -174,7 +174,13 @@ def groups_in_order(dataset: Dataset) -> list[str]:
     if all(name.casefold() in WEEKDAYS for name in names):
         names.sort(key=lambda name: WEEKDAYS.index(name.casefold()))
     elif all(re.search(r"\d", name) for name in names):
-        names.sort(key=lambda name: [int(number) for number in re.findall(r"\d+", name)])
+        numbers = {name: [int(part) for part in re.findall(r"\d+", name)] for name in names}
+        if all(re.fullmatch(r"\d\d?\D\d\d?\D\d{4}", name) for name in names):  # The year is last.
+            month_first = any(parts[1] > 12 for parts in numbers.values())
+            numbers = {
+                k: [c, a, b] if month_first else [c, b, a] for k, (a, b, c) in numbers.items()
+            }
+        names.sort(key=numbers.__getitem__)
     log.warning(
         "%s: no clock or date gives the order of the groups, so --split forward takes it to be "
         "%s. If that is wrong, number the groups from the earliest to the latest.",

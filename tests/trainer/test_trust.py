@@ -1,0 +1,286 @@
+"""The judgement of a held-out figure. All data here is simulated, unless it is `real_data`."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from bench.drifting import draw_experiment, write_experiment
+from enose_trainer.data import read_data
+from enose_trainer.data.dataset import Amount, Channel, Dataset, Sample
+from enose_trainer.recipe import Recipe
+from enose_trainer.training import train
+from tests.noses import blobs, sniff_training, sniffs, table
+
+CASES = Path(__file__).parent / "cases"
+QUICK = Recipe("pnn", "lda")
+LINEAR = Recipe("linear", "none")
+ODOURS = {"a": (0, 0, 0), "b": (0.5, -0.2, 0), "c": (0, 0.5, -0.4), "air": (-0.9, -0.9, -0.9)}
+
+
+def rows(labels, drift=0.0, odour=1.0, days=None, clock=False, amounts=None):
+    """A table in the order of recording. `drift` is one value for each row."""
+    rng = np.random.default_rng(0)
+    levels = odour * np.array([ODOURS[label] for label in labels], dtype=float)
+    levels += np.multiply.outer(drift, (1, 0.6, -0.8)) + rng.normal(0, 0.01, levels.shape)
+    data = table(100 * np.exp(levels), labels, days, amounts)
+    return timed(data) if clock else data
+
+
+def timed(data):
+    samples = [replace(sample, clock_s=60.0 * i) for i, sample in enumerate(data.samples)]
+    return replace(data, samples=tuple(samples), clock="column")
+
+
+def in_own_files(data):
+    """The rows as steady clips, listed label by label, with nothing to tell their order."""
+    samples = [
+        replace(s, readings=s.readings.repeat(4, axis=0), time_s=np.arange(4.0), line=None, file=f)
+        for f, s in zip(map(str, range(len(data.samples))), data.samples, strict=True)
+    ]
+    ordered = tuple(sorted(samples, key=lambda sample: sample.label))
+    return replace(data, shape="clips", samples=ordered, rate_hz=1.0)
+
+
+def blocks(labels="ab", repeats=8, days=3):
+    """The labels, the days and the time of day, for the same blocks on each day."""
+    day = [label for label in labels for _ in range(repeats)]
+    names = [f"day{number}" for number in range(days) for _ in day]
+    return day * days, names, np.tile(np.linspace(0, 1, len(day)), days)
+
+
+def trust_of(data, recipe=QUICK):
+    training = train(data, recipe)
+    return training.trust.level, training.trust.reason
+
+
+def test_the_demo_is_good_and_says_why():
+    trust = sniff_training().trust
+    assert (trust.level, trust.advice) == ("good", "")
+    assert all(
+        words in trust.reason for words in ("share their groups", "interleaved", "clean air")
+    )
+
+
+@pytest.mark.parametrize("sound", [False, True])
+@pytest.mark.parametrize("seed", range(8))
+def test_only_sound_experiments_are_good(tmp_path, seed, sound):
+    data = read_data(write_experiment(draw_experiment(seed, sound=sound), tmp_path))
+    trust = train(data, QUICK).trust
+    assert (trust.level == "good") == sound
+    assert sound or trust.advice
+
+
+def test_drift_in_blocks_is_not_good_although_it_scores_perfectly():
+    training = train(read_data(CASES / "drift-in-blocks"), QUICK)
+    assert training.held_out.accuracy > 0.9
+    assert training.trust.level != "good"
+
+
+def test_an_untimed_log_is_held_out_in_whole_runs():
+    training = train(read_data(CASES / "untimed-log-as-table"), QUICK)
+    assert training.split == "5 folds of whole runs"
+    assert all(len(set(run)) == 1 for run in training.held_out.folds.reshape(6, 6))
+    assert training.held_out.accuracy < 0.7
+    assert training.trust.level == "bad"
+
+
+def test_a_model_without_clean_air_is_advised_to_record_it():
+    data = read_data(CASES / "untrained-air-not-unknown")
+    assert any("Record clean air" in warning for warning in train(data, QUICK).warnings)
+    with_air = train(rows(["a", "air"] * 10), QUICK)
+    assert not any("Record clean air" in warning for warning in with_air.warnings)
+
+
+def test_shared_groups_do_not_excuse_the_same_blocks_on_every_day():
+    labels, days, time = blocks()
+    data = rows(labels, time, odour=0, days=days)
+    with_clock = train(timed(data), QUICK)
+    assert with_clock.held_out.accuracy > 0.9
+    assert (with_clock.trust.level, with_clock.controls.alarms) == ("bad", ("order",))
+    level, reason = trust_of(data)
+    assert level == "unproven"
+    assert "No clock gives this order" in reason
+    level, reason = trust_of(in_own_files(data))
+    assert level == "unproven"
+    assert "differ in the same direction" in reason
+
+
+def test_a_sound_table_that_was_sorted_by_label_is_still_good():
+    labels, days, _ = blocks("abc")
+    assert trust_of(rows(labels, days=days))[0] == "good"
+
+
+def test_rounds_in_a_fixed_order_are_not_accused():
+    labels, days, time = blocks("abc" * 3, repeats=1)
+    training = train(rows(labels, 0.1 * time, days=days, clock=True), QUICK)
+    assert training.controls.order < 0.6
+    assert training.trust.level == "good"
+
+
+def test_without_groups_only_a_known_interleaved_order_is_evidence():
+    labels = list("abc") * 12
+    assert trust_of(rows(labels))[0] == "unproven"  # The rows may have been shuffled.
+    assert trust_of(rows(labels, clock=True))[0] == "good"
+    assert trust_of(rows(labels, np.linspace(0, 0.2, 36)))[0] == "good"  # Drift confirms the order.
+
+
+def test_shuffling_a_confounded_table_does_not_make_it_good():
+    data = rows(list("a" * 20 + "b" * 20), np.linspace(0, 1, 40), odour=0)
+    shuffled = tuple(np.random.default_rng(0).permutation(np.array(data.samples)))
+    training = train(replace(data, samples=shuffled), QUICK)
+    assert training.held_out.accuracy > 0.9
+    assert training.trust.level == "unproven"
+    with_clock = tuple(np.random.default_rng(0).permutation(np.array(timed(data).samples)))
+    assert trust_of(replace(timed(data), samples=with_clock))[0] == "bad"
+
+
+def test_clean_air_between_blocks_does_not_interleave_the_odours():
+    labels = ["air", "a"] * 12 + ["air", "b"] * 12
+    data = rows(labels, np.repeat([0, 0.3], 24), clock=True)
+    assert trust_of(data)[0] != "good"
+
+
+def test_clean_air_on_every_day_does_not_make_the_odours_share_their_days():
+    labels = ["air", "a"] * 12 + ["air", "b"] * 12
+    level, reason = trust_of(rows(labels, days=[f"day{i // 8}" for i in range(48)]))
+    assert level == "unproven"
+    assert "Not all labels share their groups" in reason
+
+
+def test_a_few_blocks_can_be_separated_by_luck():
+    labels, days, _ = blocks(days=2)
+    offsets = np.repeat([0, 0.3, 0.05, 0.25], 8)
+    training = train(in_own_files(rows(labels, offsets, odour=0, days=days)), QUICK)
+    assert training.held_out.accuracy == 1
+    assert training.trust.level == "unproven"
+    assert "only 4 independent blocks" in training.trust.reason
+
+
+def test_dates_without_times_do_not_invent_an_order_within_the_day():
+    labels, days, _ = blocks("abc")
+    data = in_own_files(rows(labels, days=days))
+    samples = tuple(replace(s, clock_s=86_400.0 * int(s.group[-1])) for s in data.samples)
+    level, reason = trust_of(replace(data, samples=samples, clock="path date"))
+    assert level == "good"
+    assert "interleaved" not in reason
+
+
+def test_a_model_near_chance_is_bad_and_a_weak_one_is_unproven():
+    level, reason = trust_of(blobs(rows=40, noise=30))
+    assert level == "bad"
+    assert "chance is 33%" in reason
+    level, reason = trust_of(blobs(rows=150, noise=2.4))
+    assert level == "unproven"
+    assert "above chance" in reason
+
+
+@pytest.mark.parametrize("dealt", ["copied", "row by row", "into two files"])
+def test_near_copies_in_different_groups_are_reported(dealt):
+    rng = np.random.default_rng(0)
+    walk = 100 * np.exp(rng.normal(0, 0.02, (240, 4)).cumsum(axis=0))
+    labels, groups = np.repeat(list("abab"), 60), np.array(["one", "two"] * 120)
+    if dealt == "copied":
+        walk = rng.lognormal(size=(120, 4)).repeat(2, axis=0) + rng.normal(0, 1e-3, (240, 4))
+    order = groups.argsort(kind="stable") if dealt != "row by row" else np.arange(240)
+    training = train(table(walk[order], labels[order], groups[order]), QUICK)
+    assert any("near copy in another group" in warning for warning in training.warnings)
+    assert training.trust.level != "good"
+
+
+def test_clips_that_are_sniffs_are_noticed_and_their_start_is_tested():
+    def gin_on_a_bad_day(sample):
+        factor = [2 if sample.label == "gin" else 1] * 4 + [1] * 6
+        return replace(sample, readings=sample.readings * factor, clock_s=None)
+
+    clips = replace(sniffs(), shape="clips", baseline_s=None, clock=None)
+    two = [gin_on_a_bad_day(s) for s in clips.samples if s.label in ("gin", "rum")]
+    training = train(replace(clips, samples=tuple(two)), QUICK)
+    assert (training.trust.level, training.controls.alarms) == ("bad", ("clean_air",))
+    assert any("baseline_s = 5.5" in warning for warning in training.warnings)
+
+
+def test_steady_clips_are_not_accused_even_if_they_all_creep_upwards():
+    labels, days, _ = blocks("abc", repeats=5)
+    data = in_own_files(rows(labels, days=days))
+    creep = np.linspace(1, 1.03, 4)[:, None]
+    samples = tuple(replace(sample, readings=sample.readings * creep) for sample in data.samples)
+    training = train(replace(data, samples=samples), QUICK)
+    assert training.controls.clean_air is None
+    assert training.trust.level == "good"
+
+
+def amounts_table(order, drift, response):
+    amounts = np.concatenate([order(np.arange(1.0, 13)) for _ in range(3)])
+    time = np.tile(np.linspace(0, 1, 12), 3)
+    data = rows(
+        "a" * 36,
+        drift * time + response * amounts,
+        days=np.repeat(list("xyz"), 12),
+        amounts=amounts,
+    )
+    return timed(data)
+
+
+def test_amounts_that_follow_the_time_are_bad_and_shuffled_ones_are_good():
+    rising = train(amounts_table(np.sort, drift=1, response=0), LINEAR)
+    assert rising.held_out.r2 > 0.95
+    assert (rising.trust.level, rising.controls.alarms) == ("bad", ("order",))
+    shuffled = amounts_table(np.random.default_rng(0).permutation, drift=0.05, response=0.1)
+    assert trust_of(shuffled, LINEAR)[0] == "good"
+
+
+def test_one_amount_of_a_mixture_that_follows_the_time_is_enough():
+    data = amounts_table(np.random.default_rng(0).permutation, drift=0.3, response=0.1)
+    samples = tuple(replace(s, amount=(s.amount, i % 12)) for i, s in enumerate(data.samples))
+    mixture = replace(data, samples=samples, mixture=(Amount("CO"), Amount("NH3")))
+    training = train(mixture, LINEAR)
+    assert list(training.held_out.r2_by_amount) == ["CO", "NH3"]
+    assert training.trust.level == "bad"
+
+
+def test_the_amounts_of_interleaved_labels_are_tested_too():
+    labels, days, time = blocks("ab" * 8, repeats=1)
+    training = train(rows(labels, 0.2 * time, days=days, clock=True, amounts=1 + time), QUICK)
+    assert (training.trust.level, training.controls.alarms) == ("bad", ("order_of_amounts",))
+
+
+def test_chance_is_counted_in_verdicts_and_not_in_windows():
+    rng = np.random.default_rng(0)
+    samples = [
+        Sample(rng.lognormal(size=(n, 1)), np.arange(n * 1.0), f"{label}{i}.csv", None, label)
+        for label, n, count in (("long", 40, 4), ("short", 4, 6))
+        for i in range(count)
+    ]
+    data = Dataset("clips", "clips", (Channel("s", "s"),), tuple(samples), 1.0, window_s=4)
+    training = train(data, QUICK)
+    assert training.controls.chance == training.held_out.chance == 0.6
+
+
+def test_confidence_is_measured_on_held_out_groups_and_otherwise_called_untested():
+    assert "untested" in train(blobs("ab", groups=0), QUICK).confidence_note
+    assert "mean confidence" in sniff_training().confidence_note
+    labels, days, _ = blocks(days=2)
+    swapped = train(rows(labels, np.repeat([0, 0.3, 0.3, 0], 8), odour=0, days=days), QUICK)
+    assert swapped.held_out.confidence.claimed > 0.8
+    assert swapped.held_out.confidence.right == 0
+    assert swapped.confidence_note in swapped.warnings
+
+
+@pytest.mark.parametrize("card", ["sulphides", "wine/quality.toml"])
+def test_real_confounded_sets_are_bad(real_data, card):
+    training = train(read_data(real_data / card), QUICK)
+    assert training.held_out.accuracy > 0.85
+    assert training.trust.level == "bad"
+    assert "clean_air" in training.controls.alarms
+
+
+def test_a_real_log_without_its_time_column_is_held_out_in_runs(real_data):
+    log = read_data(real_data / "formats" / "label-column.csv")
+    readings = np.concatenate([sample.readings for sample in log.samples])
+    labels = [sample.label for sample in log.samples for _ in sample.readings]
+    training = train(table(readings[::3], labels[::3]), QUICK)
+    assert "rows" not in training.split
+    assert training.held_out.accuracy < 0.95
+    assert training.trust.level != "good"
