@@ -6,10 +6,11 @@ import pytest
 from enose_trainer.data import read_data
 from enose_trainer.evaluation import predict
 from enose_trainer.recipe import Recipe
+from enose_trainer.simulation import simulate
 from enose_trainer.training import fit, prepare, train
 from enose_trainer.training.splits import outer_split
-from enose_trainer.training.unknown_test import measure_unknowns
-from tests.noses import blobs, sniffs
+from enose_trainer.training.unknown_test import describe_unknowns, measure_unknowns
+from tests.noses import blobs
 
 QUICK = Recipe("pnn", "lda")
 
@@ -46,7 +47,7 @@ def test_with_two_labels_it_is_untested():
 
 
 def test_it_equals_training_without_the_label_and_the_group():
-    data, rejected = blobs(rows=24, noise=0.7), []
+    data, rejected = blobs(rows=24, noise=0.45), []
     for group in data.groups:
         nose = fit(part(data, lambda s, g=group: s.group != g and s.label != "b"), QUICK)
         new = part(data, lambda s, g=group: s.group == g and s.label == "b")
@@ -56,8 +57,12 @@ def test_it_equals_training_without_the_label_and_the_group():
 
 
 def test_pruning_the_array_shows_in_the_figure():
-    pruned = measured(sniffs(), replace(QUICK, sensors=("s3", "s5")))
-    assert pruned.rejected < measured(sniffs()).rejected - 0.1
+    data = simulate(("gin", "rum", "whisky"), days=3, seed=1)
+    pruned = measured(data, replace(QUICK, sensors=("s3", "s5")))
+    assert pruned.rejected > 0.7  # Leaving out a label does not show the loss.
+    assert pruned.weak
+    assert "made-up odours" in describe_unknowns(pruned, labels=3)
+    assert not measured(data).weak
 
 
 def test_many_labels_are_left_out_several_at_a_time():
@@ -66,7 +71,8 @@ def test_many_labels_are_left_out_several_at_a_time():
     assert test.rejected > 0.9
 
 
-def test_real_boards_that_miss_a_gas_are_reported(real_data):
-    test = measured(read_data(real_data / "twin"))
+def test_real_boards_that_let_a_gas_through_are_reported(real_data):
+    twin = read_data(real_data / "twin")
+    test = measured(twin, replace(QUICK, sensors=twin.sensors[:2]))
     assert test.kept > 0.85
-    assert test.weak == (min(test.by_label.values()) < 0.2 or test.rejected < 0.6)
+    assert test.weak

@@ -97,8 +97,13 @@ def find_runs(order: Order, *keys: Ints) -> Ints:
 
 
 def progress_within(order: Order, sets: Ints) -> Floats:
-    """How far through its set each window was recorded, from 0 at the start to 1 at the end."""
-    pairs, which = np.unique(np.column_stack([sets, order.time]), axis=0, return_inverse=True)
+    """How far through its set each window was recorded, from 0 at the start to 1 at the end.
+
+    `sets` holds a number, or a row of numbers, for each window.
+    """
+    pairs, which = np.unique(
+        np.column_stack([numbered(sets), order.time]), axis=0, return_inverse=True
+    )
     own = pairs[:, 0].astype(int)
     place = np.arange(len(own)) - np.searchsorted(own, own)
     progress: Floats = ((place + 0.5) / np.bincount(own)[own])[which.ravel()]

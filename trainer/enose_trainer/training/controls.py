@@ -34,7 +34,7 @@ Attempt: TypeAlias = tuple[Any, Floats]
 
 
 def run_controls(
-    table: FeatureTable, split: Split, runs: Runs, hidden: HiddenSniffs | None, *, order: bool
+    table: FeatureTable, split: Split, runs: Runs, hidden: HiddenSniffs | None, *, in_order: bool
 ) -> Controls:
     """Try to predict the label, or without classes each amount, from inputs that hold no odour.
 
@@ -43,7 +43,7 @@ def run_controls(
         split: The model's own split, with one window for each verdict.
         runs: The order and the runs of all the windows.
         hidden: The clean air of `split.rows`, if they are clips that look like sniffs.
-        order: Whether to test the recording order.
+        in_order: Whether `runs.order` can be tested. Dates are tested even if it cannot.
     """
     rows, classes = split.rows, bool(table.labels)
     amounts = np.zeros((len(rows), 0)) if table.amount_values is None else table.amount_values[rows]
@@ -58,8 +58,8 @@ def run_controls(
     if environment := [c for c in table.dataset.channels if c.role == "environment"]:
         levels = table.with_channels(environment, gaps=True).levels
         attempts["environment"] = _any_model(levels[rows, 0], classes)
-    if order:
-        attempts["order"] = list(_order_models(runs, rows, classes))
+    if models := list(_order_models(runs, rows, in_order, classes)):
+        attempts["order"] = models
 
     test = _Test(Split(np.arange(len(rows)), split.fold, split.unit, split.forward))
     scores = {name: test.best(tried, targets, classes) for name, tried in attempts.items()}
@@ -67,9 +67,9 @@ def run_controls(
     chance = float(np.bincount(table.classes[tested]).max() / len(tested)) if classes else 0.0
     count = len(set(runs.recording[tested]))
     alarms = [name for name, value in scores.items() if value > _alarm_score(chance, count)]
-    if classes and order and amounts.size:
+    if classes and "order" in attempts and amounts.size:
         within = _within_classes(amounts, table.classes[rows])
-        models = list(_order_models(runs, rows, classes=False))
+        models = list(_order_models(runs, rows, in_order, classes=False))
         scores["order_of_amounts"] = test.best(models, within, classes=False)
         if scores["order_of_amounts"] > _alarm_score(0.0, count):
             alarms.append("order_of_amounts")
@@ -98,24 +98,26 @@ def _any_model(inputs: Floats, classes: bool) -> list[Attempt]:
     return [(make_pipeline(filled, StandardScaler(), model), inputs) for model in (linear, forest)]
 
 
-def _order_models(runs: Runs, rows: Ints, classes: bool) -> Iterator[Attempt]:
+def _order_models(runs: Runs, rows: Ints, in_order: bool, classes: bool) -> Iterator[Attempt]:
     """Models that predict from when a sample was recorded.
 
     The first asks the samples that were recorded just before and after. The others use the place
     within the group, the file or the day. They are smooth, as drift is, so they find blocks but
     do not object to many rounds in a fixed order.
     """
-    order = runs.order
-    places = [progress_within(order, sets) for sets in (order.timeline, runs.group, runs.file)]
+    order, places = runs.order, []
+    if in_order:
+        parts = (order.timeline, runs.group, runs.file)
+        places = [progress_within(order, np.column_stack([order.timeline, p])) for p in parts]
     if order.clock_s is not None and np.ptp(order.clock_s) > DAY_S:
         places.append(order.clock_s % DAY_S / DAY_S)
-    time = order.clock_s if order.timeline.any() else order.time
+    time = order.time if in_order and not order.timeline.any() else order.clock_s
     if time is not None:
         nearest = KNeighborsClassifier if classes else KNeighborsRegressor
         yield nearest(NEIGHBOURS), time[rows, None]
-    for place in np.unique(np.array(places)[:, rows], axis=0):
+    for place in {place.tobytes(): place for place in places}.values():
         curve = make_pipeline(PolynomialFeatures(2), LinearRegression())
-        yield GaussianNB(var_smoothing=0.01) if classes else curve, place[:, None]
+        yield GaussianNB(var_smoothing=0.01) if classes else curve, place[rows, None]
 
 
 def _within_classes(amounts: Floats, classes: Ints) -> Floats:

@@ -40,6 +40,7 @@ class Findings:
         controls: The scores of the inputs that hold no odour.
         baseline_s: The seconds of clean air at the start of clips that look like sniffs, or None.
         beyond_luck: Whether the result rests on enough independent blocks to rule out luck.
+        by_clock: Whether the order that the control tested comes from a clock, a date or a log.
         like_drift: Whether the labels differ in the way in which the sensors drift.
         copied_share: The share of the samples that have a near copy in another group.
         copies: The sources of two such samples.
@@ -53,6 +54,7 @@ class Findings:
     controls: Controls
     baseline_s: float | None
     beyond_luck: bool
+    by_clock: bool
     like_drift: bool
     copied_share: float
     copies: tuple[str, ...]
@@ -95,12 +97,11 @@ def run_checks(
     design = find_design(table, runs)
     some = np.sort(np.random.default_rng(0).permutation(first)[:MOST_CONTROL_ROWS])
     hidden = find_hidden_sniffs(table, some)
-    # A table that is sorted by amount hides its drift, so its order is tested unconfirmed.
-    has_order = design.ordered or runs.order.clock_s is not None
-    has_order |= not table.labels and runs.order.exists(runs.recording)
+    # Amounts that rise with the drift hide it, so their order is tested even if it is unconfirmed.
+    in_order = design.ordered or (not table.labels and runs.order.exists(runs.recording))
     # Drift cannot favour interleaved labels. If their start tells them apart, it holds odour.
     clean_start = None if design.interleaved else hidden
-    controls = run_controls(table, split.only(some), runs, clean_start, order=has_order)
+    controls = run_controls(table, split.only(some), runs, clean_start, in_order=in_order)
     if held_out.chance is not None:
         controls = replace(controls, chance=held_out.chance)
     share, pair = copies_across_groups(runs, table.levels) if split.grouped else (0.0, (0, 0))
@@ -114,6 +115,7 @@ def run_checks(
         controls,
         baseline_s=hidden.baseline_s if hidden else None,
         beyond_luck=_is_beyond_luck(table, runs, design, held_out, design.block[tested]),
+        by_clock=runs.order.stated or not in_order,
         like_drift=not design.interleaved and drift_explains_labels(table, runs),
         copied_share=share,
         copies=tuple(table.dataset.samples[table.sample[row]].source for row in pair),

@@ -57,7 +57,7 @@ def find_faults(findings: Findings) -> Iterator[Trust]:
         value = getattr(findings.controls, name)
         score = f"R² {value:.2f}" if name == "order_of_amounts" else findings.in_words(value)
         reason, advice = (text.format(target=findings.target, score=score) for text in ALARMS[name])
-        if name.startswith("order") and not _is_stated(findings):
+        if name.startswith("order") and not findings.by_clock:
             reason += " No clock gives this order. It comes from the rows or the file names."
             advice += " If the data was sorted afterwards, add the time of each sample."
             yield Trust("unproven", reason, advice)
@@ -74,10 +74,6 @@ def find_faults(findings: Findings) -> Iterator[Trust]:
             f"do, record every {findings.target} in more sessions, so that the model sees how they "
             "differ.",
         )
-
-
-def _is_stated(findings: Findings) -> bool:
-    return findings.runs.order.stated or findings.runs.order.clock_s is not None
 
 
 def _evidence(findings: Findings) -> list[str]:

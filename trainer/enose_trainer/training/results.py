@@ -20,6 +20,7 @@ HEADLINES = {
 LEAST_KEPT = 0.75
 LEAST_REJECTED = 0.6
 LEAST_REJECTED_OF_ONE_LABEL = 0.2
+LEAST_MADE_UP = 0.5
 
 
 @dataclass(frozen=True)
@@ -119,11 +120,13 @@ class UnknownTest:
         kept: The share of the samples of trained labels that were not called unknown.
         rejected: The share of a left-out label's samples that were, averaged over the labels.
         by_label: That share for each label.
+        made_up: The share of made-up odours that are called unknown; see `measure_made_up`.
     """
 
     kept: float
     rejected: float
     by_label: Mapping[str, float]
+    made_up: float = 1.0
 
     @property
     def missed(self) -> tuple[str, ...]:
@@ -134,7 +137,8 @@ class UnknownTest:
     @property
     def weak(self) -> bool:
         """Whether users should not rely on the verdict `unknown`."""
-        return self.kept < LEAST_KEPT or self.rejected < LEAST_REJECTED or bool(self.missed)
+        lets_through = self.rejected < LEAST_REJECTED or self.made_up < LEAST_MADE_UP
+        return self.kept < LEAST_KEPT or lets_through or bool(self.missed)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,10 +1,11 @@
 """Measuring the unknown test, by leaving each label out of training in turn."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from enose_trainer.common.arrays import Floats, Ints
+from enose_trainer.common.arrays import Bools, Floats, Ints
 from enose_trainer.features.frontend import FrontEnd
 from enose_trainer.features.table import FeatureTable
 from enose_trainer.fitting.assembly import Assembly
@@ -13,11 +14,12 @@ from enose_trainer.fitting.method import thin
 from enose_trainer.fitting.projection import class_statistics
 from enose_trainer.fitting.tuning import HeldOutFold, tune
 from enose_trainer.nose.layers import Network
-from enose_trainer.training.results import UnknownTest
+from enose_trainer.training.results import LEAST_MADE_UP, UnknownTest
 from enose_trainer.training.splits import Split, inner_split
 
 FEWEST_LABELS = 3
 MOST_ROUNDS = 10  # With more labels than this, several are left out at a time.
+MADE_UP_ODOURS = 500
 MOST_ROWS = 1500  # The most rows that one fit uses.
 
 
@@ -51,7 +53,7 @@ def measure_unknowns(
             trained = np.setdiff1d(table.classes[inner.rows], left_out)
             if not len(trained):
                 continue
-            unknown = tests.distances(inner.rows, test).min(axis=1) > tests.threshold(inner)
+            unknown = tests.is_unknown(inner, table.levels[test])
             classes = table.classes[test]
             is_new, is_trained = np.isin(classes, left_out), np.isin(classes, trained)
             judged += np.bincount(classes[is_new], minlength=count)
@@ -61,7 +63,38 @@ def measure_unknowns(
     if not known or not judged.any():
         return None
     by_label = {table.labels[k]: float(rejected[k] / judged[k]) for k in np.flatnonzero(judged)}
-    return UnknownTest(kept / known, float(np.mean(list(by_label.values()))), by_label)
+    made_up = measure_made_up(table, split, seed, compensate=compensate)
+    return UnknownTest(kept / known, float(np.mean(list(by_label.values()))), by_label, made_up)
+
+
+def measure_made_up(
+    table: FeatureTable,
+    split: Split,
+    seed: int,
+    kinds: Sequence[int] | None = None,
+    *,
+    compensate: bool = False,
+) -> float:
+    """The share of made-up odours that a nose with all the labels calls unknown.
+
+    Two sensors can separate three labels perfectly, and still give another odour the same response
+    as one of them. Leaving out a label does not show this. In a made-up odour, each channel takes
+    its response from a different sample, so each response is familiar but the pattern is new.
+
+    Args:
+        table: The windows, with the channels that the nose reads.
+        split: The rows to fit on, and the folds that set the threshold.
+        seed: The seed of the odours and of the prototypes.
+        kinds: A number for each channel. Channels with the same number take the same sample.
+        compensate: Whether the nose corrects for its environment channels.
+    """
+    classes, channels = table.classes[split.rows], np.arange(len(table.frontend.channels))
+    weights = 1 / np.bincount(classes)[classes]  # Every label is drawn equally often.
+    generators = (np.random.default_rng([seed, kind]) for kind in kinds or channels.tolist())
+    sources = [g.choice(split.rows, MADE_UP_ODOURS, p=weights / weights.sum()) for g in generators]
+    levels = table.levels[np.transpose(sources), :, channels].transpose(0, 2, 1)
+    tests = _UnknownTests(table, np.arange(0), seed, compensate)
+    return float(tests.is_unknown(split, levels).mean())
 
 
 def describe_unknowns(test: UnknownTest | None, labels: int) -> str:
@@ -78,8 +111,11 @@ def describe_unknowns(test: UnknownTest | None, labels: int) -> str:
     )
     if not test.weak:
         return figures
-    missed = f" Hardly ever rejected: {', '.join(test.missed)}." if test.missed else ""
-    return f"The test for unknown odours is weak. {figures}{missed}"
+    if test.missed:
+        figures += f" These were hardly ever called unknown: {', '.join(test.missed)}."
+    if test.made_up < LEAST_MADE_UP:
+        figures += " Most made-up odours, which mix the responses of the labels, got a name."
+    return f"The test for unknown odours is weak. {figures}"
 
 
 @dataclass
@@ -92,22 +128,28 @@ class _UnknownTests:
     compensate: bool
     _fits: dict[bytes, tuple[FrontEnd, Network]] = field(default_factory=dict)
 
-    def distances(self, train: Ints, test: Ints) -> Floats:
-        """The distances [test rows, trained classes] after fitting on the rows `train`."""
+    def is_unknown(self, split: Split, levels: Floats) -> Bools:
+        """Judge `levels` with the test that is fitted on `split`, and tuned on its folds."""
+        result: Bools = self._distances(split.rows, levels).min(axis=1) > self._threshold(split)
+        return result
+
+    def _distances(self, train: Ints, levels: Floats) -> Floats:
+        """The distances [windows, trained classes] after fitting on the rows `train`."""
         key = train.tobytes()
         if key not in self._fits:
             self._fits[key] = self._fit(train[~np.isin(self.table.classes[train], self.left_out)])
         frontend, network = self._fits[key]
-        return network.run(frontend.features(self.table.levels[test]))["distances"]
+        return network.run(frontend.features(levels))["distances"]
 
-    def threshold(self, inner: Split) -> float:
+    def _threshold(self, inner: Split) -> float:
         folds, classes = [], self.table.classes
         for train, test in inner.pairs:
             trained = np.setdiff1d(classes[train], self.left_out)
             rows = test[np.isin(classes[test], trained)]
             if len(rows):
                 truth = trained.searchsorted(classes[rows])
-                folds.append(HeldOutFold(truth, self.distances(train, rows), None))
+                distances = self._distances(train, self.table.levels[rows])
+                folds.append(HeldOutFold(truth, distances, None))
         return tune(folds).threshold
 
     def _fit(self, rows: Ints) -> tuple[FrontEnd, Network]:
