@@ -17,7 +17,11 @@ def command(
     ],
     json: options.Json = False,
 ) -> None:
-    """Write a model as ONNX and as a fixed-point table, with the files that a board needs."""
+    """Export a model for boards and as ONNX.
+
+    The folder also gets the files that a board needs. A file that enose did not write, or that
+    you have changed, is never replaced.
+    """
     from enose_export.bundle import export_bundle
     from enose_trainer.model_file import load_nose
 
@@ -27,11 +31,13 @@ def command(
         return
     runtime_bytes = summary.flash_bytes - summary.table_bytes
     typer.echo(
-        f"Agreement: {summary.agreement:.1%} in fixed point and {summary.onnx_agreement:.1%} in "
-        "ONNX, with the float model on its training samples\n"
+        f"Agreement: {summary.agreement:.1%} of the training samples get the float model's verdict "
+        f"in fixed point, and {summary.onnx_agreement:.1%} in ONNX\n"
         f"Flash:     {summary.table_bytes:,} bytes for model.bin, and at most {runtime_bytes:,} "
-        "for the runtime\n"
+        "for the MicroPython runtime\n"
         f"RAM:       {summary.ram_bytes:,} bytes for the table and its work space, besides the "
-        "runtime's code\n"
-        f"Wrote model.onnx, model.bin and the board's files in {output}"
+        "runtime's code"
     )
+    if summary.onnx_input != "float32":
+        typer.echo("ONNX:      The readings must be float64, because float32 would lose the signal")
+    typer.echo(f"Wrote model.onnx, model.bin and the board's files in {output}")

@@ -5,14 +5,20 @@ from collections.abc import Iterator
 import numpy as np
 
 from enose_export.fixed_model import FixedModel
+from enose_export.frontend_lowering import OFFSET_ADVICE, has_large_offset
 from enose_trainer.common.arrays import Bools, Floats
+from enose_trainer.errors import EnoseError
 from enose_trainer.nose.model import Nose, Verdicts
+
+LEAST_AGREEMENT = 0.99
+"""A model that gives the float model's answer less often than this is refused."""
 
 PERTURBED_SAMPLES = 4000
 DRIFT = (0.03, 3.0)
 """The least and the most that a perturbed sample is offset, in standard deviations of a feature."""
 
 AMOUNT_SLACK = 0.02
+NOVELTY_SLACK = 0.03
 _BATCH_VALUES = 2**21
 
 
@@ -77,3 +83,22 @@ def judge_examples(nose: Nose, model: FixedModel) -> tuple[Verdicts, Verdicts]:
 def agreement(nose: Nose, model: FixedModel) -> float:
     """The share of the training examples with the same label, unknown flag and amounts in both."""
     return 1 - float(other_verdict(*judge_examples(nose, model)).mean())
+
+
+def checked_agreement(nose: Nose, model: FixedModel) -> float:
+    """The same as `agreement`, but it raises `EnoseError` if the share is too low for export."""
+    found, expected = judge_examples(nose, model)
+    differs = other_verdict(found, expected)
+    share = 1 - float(differs.mean())
+    # A sample that lies on the threshold can fall on either side, however exact the table is.
+    same_distance = np.abs(found.novelty - expected.novelty) < NOVELTY_SLACK
+    excused = same_distance & ~other_answer(found, expected)
+    if np.mean(differs & ~excused) > 1 - LEAST_AGREEMENT:
+        advice = "Train the model again, with more regularisation or as another kind of model"
+        if has_large_offset(nose.frontend, nose.examples.levels).any():
+            advice = f"The signal is very small beside its offset. {OFFSET_ADVICE}"
+        raise EnoseError(
+            "fixed point gives the float model's label, unknown flag and amounts for only "
+            f"{share:.1%} of the training samples, and {LEAST_AGREEMENT:.0%} is needed. {advice}"
+        )
+    return share

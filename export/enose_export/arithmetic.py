@@ -14,7 +14,7 @@ SMALL = 2**30 - 1
 """The largest small integer."""
 
 WIDE = 2**29 - 1
-"""The largest magnitude in any buffer, so that a sum or a difference of two is still small."""
+"""The largest magnitude in any buffer, so that a sum or a difference of two is small too."""
 
 NARROW = 2**15 - 1
 """The largest magnitude in a buffer whose values get multiplied together."""
@@ -43,26 +43,30 @@ def sum_of_squares(values: Ints, shift: int) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class Scales:
-    """One factor per row: `2**up * multiplier / ONE / 2**down`."""
+    """A factor for each row, which is `2**up * multiplier / ONE / 2**down`."""
 
     up: Ints
     multiplier: Ints
     down: Ints
 
     def apply(self, raised: Ints, bias: Ints | int = 0) -> Ints:
-        """Finish scaling values that were already shifted `up`. The bias joins before `down`."""
+        """Scale values that were already shifted `up`. The bias is added before `down`."""
         return (multiply(raised, self.multiplier) + bias) >> self.down
 
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """Straight lines through `values`, which stand `2**shift` apart from `start`. Flat outside."""
+    """Straight lines through `values`, which stand `2**shift` apart from `start` on.
+
+    The curve is flat before its first value and after its last.
+    """
 
     start: int
     shift: int
     values: Ints
 
     def apply(self, x: Ints) -> Ints:
+        """The curve's value at each `x`."""
         last = len(self.values) - 1
         along = np.clip(x - self.start, 0, last << self.shift)
         index = along >> self.shift

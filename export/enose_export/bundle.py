@@ -6,13 +6,10 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-import numpy as np
-
-from enose_export.agreement import judge_examples, other_answer, other_verdict
+from enose_export.agreement import LEAST_AGREEMENT, checked_agreement
 from enose_export.answers import Answers, answers_from_json, answers_to_json, known_answers
-from enose_export.fixed_model import FixedModel
-from enose_export.onnx_model import onnx_agreement, to_onnx
-from enose_export.quantiser import LEAST_AGREEMENT, quantise
+from enose_export.onnx_model import input_type, onnx_agreement, to_onnx
+from enose_export.quantiser import quantise
 from enose_export.table import ram_bytes, read_table, write_table
 from enose_trainer.common.limits import MAX_FILE_BYTES, read_bounded
 from enose_trainer.common.own_files import check_folder, is_whole, write_folder
@@ -22,7 +19,6 @@ from enose_trainer.nose.model import Nose
 
 ONNX, TABLE, ANSWERS, RUNTIME = "model.onnx", "model.bin", "known-answers.json", "enose"
 NOSE = "exported.enose"  # Not model.enose, which is likely to be the name of the user's own.
-NOVELTY_SLACK = 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +40,14 @@ class Bundle:
 class ExportSummary:
     """What a bundle needs of a board, and how well it agrees with the float model.
 
-    `flash_bytes` is the most that a board stores: the table, and the whole runtime as source.
-    `ram_bytes` is the table and its work space. Agreements are shares of the training examples.
+    Attributes:
+        table_bytes: The size of model.bin.
+        flash_bytes: The most that a board stores, which is the table and the runtime's source.
+        ram_bytes: The heap that the table and its work space take.
+        agreement: The share of the training examples that get the same label, unknown flag and
+            amounts in fixed point.
+        onnx_agreement: The same share for ONNX.
+        onnx_input: The type of the readings that model.onnx takes, "float32" or "float64".
     """
 
     table_bytes: int
@@ -53,6 +55,7 @@ class ExportSummary:
     ram_bytes: int
     agreement: float
     onnx_agreement: float
+    onnx_input: str
 
 
 def export_bundle(nose: Nose, folder: str | Path) -> ExportSummary:
@@ -68,7 +71,7 @@ def export_bundle(nose: Nose, folder: str | Path) -> ExportSummary:
     runtime = _runtime_files()
     check_folder(folder, [TABLE, ONNX, NOSE, ANSWERS, *runtime])
     model, onnx = quantise(nose), to_onnx(nose)
-    share = _checked_agreement(nose, model)
+    share = checked_agreement(nose, model)
     if (onnx_share := onnx_agreement(nose, onnx)) < LEAST_AGREEMENT:
         raise EnoseError(
             f"ONNX agrees with the float model on only {onnx_share:.1%} of the training samples"
@@ -84,6 +87,7 @@ def export_bundle(nose: Nose, folder: str | Path) -> ExportSummary:
         ram_bytes=ram_bytes(model),
         agreement=share,
         onnx_agreement=onnx_share,
+        onnx_input=input_type(nose),
     )
 
 
@@ -109,23 +113,6 @@ def load_bundle(folder: str | Path) -> Bundle:
             f"{folder}: {TABLE}, {NOSE} and {ANSWERS} do not belong together; export again"
         )
     return Bundle(folder, nose, table, answers)
-
-
-def _checked_agreement(nose: Nose, model: FixedModel) -> float:
-    """The agreement of the table on whole windows. Raises `EnoseError` if it is too low."""
-    found, expected = judge_examples(nose, model)
-    differs = other_verdict(found, expected)
-    # A sample that lies on the threshold can fall on either side, however exact the table is.
-    same_distance = np.abs(found.novelty - expected.novelty) < NOVELTY_SLACK
-    excused = same_distance & ~other_answer(found, expected)
-    share = 1 - float(differs.mean())
-    if np.mean(differs & ~excused) > 1 - LEAST_AGREEMENT:
-        raise EnoseError(
-            f"fixed point gives the float model's label, unknown flag and amounts for only "
-            f"{share:.1%} of the training samples, and {LEAST_AGREEMENT:.0%} is needed. Train the "
-            "model again, with more regularisation or as another kind of model"
-        )
-    return share
 
 
 def _seal(table: bytes, saved: bytes, answers: object) -> str:

@@ -1,4 +1,4 @@
-"""The layers in integer arithmetic: the reference that every kernel equals bit for bit.
+"""The layers in integer arithmetic. Every kernel equals this reference bit for bit.
 
 Buffer 0 holds the front end's responses and layer `i` writes buffer `i + 1`. Arrays are
 [samples, width]. A `limit` is the magnitude at which a layer's output saturates.
@@ -16,7 +16,7 @@ from enose_trainer.common.arrays import Ints
 
 @dataclass(frozen=True, eq=False)
 class Standardise:
-    """Subtract `mean` and scale, value by value."""
+    """Subtracts `mean` from each value, and scales it."""
 
     source: int
     mean: Ints
@@ -31,7 +31,7 @@ class Standardise:
 
 @dataclass(frozen=True, eq=False)
 class Dense:
-    """Weights times the source, scaled row by row.
+    """Multiplies the source by the weights, and scales each row.
 
     `weights` is [outputs, 1 or 2, inputs], in signed bytes. A 16-bit weight has a second byte,
     which is worth 1/256 of the first. Each byte has its own sum, so one loop serves both widths.
@@ -44,7 +44,7 @@ class Dense:
     limit: int
 
     def apply(self, buffers: list[Ints]) -> Ints:
-        # Doubles hold these sums exactly, and only floats get a fast matrix product.
+        # Doubles hold these sums exactly, and NumPy has a fast matrix product only for floats.
         x = buffers[self.source].astype(float)
         first, *second = ((x @ plane.T).astype(np.int64) for plane in self.weights.swapaxes(0, 1))
         raised = first << self.scales.up
@@ -102,7 +102,7 @@ class WeightedDistance:
 
 @dataclass(frozen=True, eq=False)
 class Activation:
-    """`curve`, value by value."""
+    """Applies `curve` to each value."""
 
     source: int
     curve: Curve
@@ -113,7 +113,11 @@ class Activation:
 
 @dataclass(frozen=True, eq=False)
 class ClassSum:
-    """`log(sum(exp(-x)))` over runs, a value at a time. `curve` is `log(1 + exp(-gap))`."""
+    """`log(sum(exp(-x)))` over each consecutive run of `counts` values.
+
+    The values are added one at a time. `curve` is `log(1 + exp(-gap))`, where the gap is the
+    difference between the total so far and the next value.
+    """
 
     source: int
     counts: tuple[int, ...]
@@ -144,7 +148,7 @@ class ClassMin:
 
 @dataclass(frozen=True, eq=False)
 class Softmax:
-    """Shares of `ONE`. `curve` is `exp(-gap)`, for the gap below the largest value."""
+    """Probabilities that sum to `ONE`. `curve` is `exp(-gap)`, for the gap to the largest value."""
 
     source: int
     curve: Curve
@@ -158,7 +162,7 @@ class Softmax:
 
 @dataclass(frozen=True, eq=False)
 class UnitLength:
-    """The source at length `limit`. It is first doubled until it fills 15 bits."""
+    """The source, scaled to the length `limit`. It is first doubled until it fills 15 bits."""
 
     source: int
     shift: int

@@ -27,6 +27,8 @@ CENTRED_REACH = 256
 COARSEST_STEP = 0.25
 """Readings that are rounded to more than this many standard deviations have lost their signal."""
 
+OFFSET_ADVICE = "Subtract a fixed resting value from the readings, in the data and on the board"
+
 
 @dataclass(frozen=True, eq=False)
 class IntegerScale:
@@ -115,12 +117,12 @@ def choose_scale(frontend: FrontEnd, levels: Floats) -> IntegerScale:
     tight, roomy = (np.floor(np.log10(WIDE / (peak * headroom))) for headroom in headrooms)
     exponents = np.clip(np.ceil(np.log10(COUNTS_PER_SPREAD / spread)), roomy, tight)
     exponents = np.clip(exponents, -MAX_EXPONENT, MAX_EXPONENT)
-    if is_too_coarse(10.0**-exponents, frontend, centred):
+    if is_too_coarse(10.0**-exponents, frontend, levels):
         worst = int(np.argmax(centred * peak / frontend.knee))
         raise EnoseError(
             f"channel {frontend.channels[worst].name!r} varies by about {frontend.knee[worst]:.2g} "
             f"around {peak[worst]:.6g}, and a board's integers have too few digits for that. "
-            "Subtract a fixed resting value from the readings, in the data and on the board"
+            + OFFSET_ADVICE
         )
 
     per_level = frontend.knee * 10.0**exponents
@@ -138,9 +140,17 @@ def has_large_offset(frontend: FrontEnd, levels: Floats) -> Bools:
     return found
 
 
-def is_too_coarse(step: Floats, frontend: FrontEnd, chosen: Bools) -> bool:
-    """Whether rounding the readings to `step` spoils the typical one of the `chosen` channels."""
-    return bool(chosen.any() and np.median((step / frontend.knee)[chosen]) > COARSEST_STEP)
+def is_too_coarse(step: Floats, frontend: FrontEnd, levels: Floats) -> bool:
+    """Whether rounding each channel to its `step` spoils a small signal on a large offset.
+
+    The typical channel of that kind decides. Readings that are whole steps already lose nothing,
+    and the training `levels` show this in their ranges or, for a table, in their values.
+    """
+    offset = has_large_offset(frontend, levels)
+    steps = levels[:, -1] * frontend.knee / step
+    is_whole = np.abs(steps - np.rint(steps)).max(axis=0) < 1e-3
+    loss = np.where(is_whole, 0, step / frontend.knee)
+    return bool(offset.any() and np.median(loss[offset]) > COARSEST_STEP)
 
 
 def _finest_spread(frontend: FrontEnd, levels: Floats) -> Floats:

@@ -1,7 +1,8 @@
 """Turning each float layer into an integer one: the choice of units, scales and weight widths.
 
-A buffer's **unit** is the real value of its integer 1. A buffer that gets multiplied is narrow,
-and covers the values seen with headroom. Any other is wide, and covers all that can arise.
+A buffer's **unit** is the real value of its integer 1. A buffer whose values get multiplied is
+**narrow**: it has 16 bits, and covers the values seen with some headroom. Any other buffer is
+**wide**: it has 30 bits, and covers every value that can arise.
 """
 
 import math
@@ -27,7 +28,7 @@ _DOMAINS = {
     "ramp": (0.0, 1.0),
     "expm1": (0.0, real.EXPM1_LIMIT),
 }
-"""Where each function is not flat to 15 bits."""
+"""Outside these limits, each function is flat to within 15 bits."""
 
 _SEGMENTS = {1: 128, 2: 512}
 """The most segments in a curve, for 8-bit and for 16-bit layers."""
@@ -243,7 +244,8 @@ def _distance(
 ) -> tuple[fixed.Distance, float]:
     offset = layer.offset / layer.gain
     weights, constant = -2 * layer.centres, (layer.centres**2).sum(axis=1) + offset
-    # |x|**2 may saturate, but only at several times the bracket: far samples stay far, in order.
+    # |x|**2 may saturate, but only when it is several times as large as the other terms. So a far
+    # sample stays far, and keeps its nearest centre.
     wanted = max(
         4 * _largest(weights, constant, source).max() / WIDE,
         _finest_unit(weights, constant, source),
@@ -253,7 +255,7 @@ def _distance(
     unit = source.unit**2 * 2**shift
     cross = _dense(source, weights, constant, unit, replace(target, limit=WIDE))
 
-    # Measure to the centres as they were rounded, or the squares would not cancel.
+    # Use the centres as they were rounded. Otherwise the squares would not cancel.
     counts = cross.weights[:, 0] + cross.weights[:, 1:].sum(axis=1) / 256
     centres = counts * _factors(cross.scales)[:, None] * unit / source.unit / -2
     constant = (centres**2).sum(axis=1) + offset
@@ -308,7 +310,7 @@ def _activation(
 
 
 def _gap_curve(function: Callable[[Floats], Floats], unit: float) -> Curve:
-    """A function of the gap between two values that dies away like `exp(-gap)`."""
+    """The curve of a function of the gap between two values, which falls like `exp(-gap)`."""
     stop = math.ceil(min(_EXP_REACH / unit, SMALL))
     curve = _curve(lambda x: function(x * unit), 0, stop, _SEGMENTS[1])
     if stop < SMALL:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from onnx import TensorProto, ValueInfoProto, helper
 
 from enose_export.agreement import example_batches
-from enose_export.frontend_lowering import has_large_offset, is_too_coarse
+from enose_export.frontend_lowering import is_too_coarse
 from enose_export.onnx_frontend import add_features, add_windows
 from enose_export.onnx_graph import Graph
 from enose_export.onnx_layers import add_network
@@ -61,8 +61,7 @@ def input_type(nose: Nose) -> Literal["float32", "float64"]:
     """
     frontend = nose.frontend
     step = np.spacing(frontend.peak.astype(np.float32)).astype(float)
-    offset = has_large_offset(frontend, nose.examples.levels)
-    return "float64" if is_too_coarse(step, frontend, offset) else "float32"
+    return "float64" if is_too_coarse(step, frontend, nose.examples.levels) else "float32"
 
 
 def run_onnx(model: bytes, readings: Floats) -> dict[str, NDArray[Any]]:

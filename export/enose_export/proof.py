@@ -1,8 +1,8 @@
 """The proof that no input can overflow a model's arithmetic.
 
 It carries the largest possible magnitude of each buffer through the layers, using the actual
-weights. Where it passes, every sum and product is a small integer, so a 32-bit chip and a 64-bit
-interpreter get the same numbers, and neither allocates.
+weights. If the proof passes, every sum and product is a small integer, so a 32-bit chip and a
+64-bit interpreter get the same numbers, and neither allocates.
 """
 
 import numpy as np
@@ -42,7 +42,7 @@ def _within(what: str, values: Ints | int, low: int, high: int) -> None:
 
 
 def _check_frontend(frontend: FixedFrontEnd) -> None:
-    """Levels then stay within `WIDE`: a logarithm is at most 30 octaves."""
+    """If this passes, levels stay within `WIDE`, because a logarithm is at most 30 octaves."""
     _within("the window's length", frontend.edges[-1], 1, WIDE)
     _check_transform(frontend.transform, lowest_knee=-28)
     if frontend.range_transform:

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from enose_export import fixed_layers as fixed
-from enose_export.agreement import other_answer, other_verdict, perturbed_samples
+from enose_export.agreement import LEAST_AGREEMENT, other_answer, other_verdict, perturbed_samples
 from enose_export.arithmetic import WIDE, saturate
 from enose_export.fixed_model import FixedModel
 from enose_export.frontend_lowering import choose_scale
@@ -18,27 +18,25 @@ from enose_export.lowering import Buffer, lower
 from enose_export.proof import prove_no_overflow
 from enose_export.records import MAX_WIDTH, layer_records
 from enose_export.table import table_bytes
+from enose_export.table_format_1 import format_1_bytes
 from enose_trainer.errors import EnoseError
 from enose_trainer.nose import layers as real
 from enose_trainer.nose.model import Nose
-
-LEAST_AGREEMENT = 0.99
-"""A model that gives the float model's answer less often than this is refused."""
 
 TOLERANCE = 0.002
 """The share of verdicts that may change for the sake of a smaller table."""
 
 TOLERANCE_PER_BYTE = 0.0005 / 1000
 LEAST_SAVING = 1000
-"""Bytes. A layer that would save less keeps 16 bits, unless the table has a limit to meet."""
+"""A layer that would save fewer bytes keeps 16 bits, unless the table has a limit to meet."""
 
 
 def quantise(nose: Nose) -> FixedModel:
     """The integer model of `nose`, proved free of overflow.
 
-    Every layer starts at 16 bits. It goes down to 8 where that saves many bytes and changes few
-    verdicts, on the training examples and on drifted copies of them, or where `nose.max_bytes`
-    demands it. Raises `EnoseError` rather than change more than 1% of the examples' answers.
+    Every layer starts at 16 bits. It gets 8 bits if that saves many bytes and changes few verdicts
+    on the training examples and on perturbed copies of them, or if `nose.max_bytes` demands it.
+    Raises `EnoseError` if more than 1% of the examples would get another label or amount.
     """
     search = _Search(nose)
     model = search.build(())
@@ -62,7 +60,7 @@ def quantise(nose: Nose) -> FixedModel:
                 model, changed = candidate, now
                 coarse.append(number)
 
-    while nose.max_bytes is not None and table_bytes(model) > nose.max_bytes:
+    while nose.max_bytes is not None and _counted_bytes(nose, model) > nose.max_bytes:
         candidates = {n: search.build([*coarse, n]) for n in savings if n not in coarse}
         harm = {
             number: (search.changed(candidate) - changed + 1e-6) / savings[number]
@@ -71,8 +69,9 @@ def quantise(nose: Nose) -> FixedModel:
         }
         if not harm:
             raise EnoseError(
-                f"the table needs {table_bytes(model):,} bytes to agree with the float model, and"
-                f" the limit is {nose.max_bytes:,}; train with another --max-bytes or model"
+                f"the table needs {_counted_bytes(nose, model):,} bytes to agree with the float "
+                f"model, and the limit is {nose.max_bytes:,}; train with another --max-bytes or "
+                "another model"
             )
         coarse.append(min(harm, key=harm.__getitem__))
         model = candidates[coarse[-1]]
@@ -83,6 +82,15 @@ def quantise(nose: Nose) -> FixedModel:
 def quantise_at(nose: Nose, bits: int) -> FixedModel:
     """The integer model with weights of 8 or 16 `bits` in every layer, however well it agrees."""
     return _Search(nose).build({8: range(len(nose.network.layers) + 1), 16: ()}[bits])
+
+
+def _counted_bytes(nose: Nose, model: FixedModel) -> int:
+    """The size that counts against `nose.max_bytes`.
+
+    A nose from a file of format 1, which has no fingerprints, must get the weights that it got in
+    that format's larger table. Otherwise the odours that were taught to it would no longer fit.
+    """
+    return max(table_bytes(model), format_1_bytes(model) if nose.fingerprints is None else 0)
 
 
 def _feeds_a_fragile_sum(layer: real.Layer) -> bool:

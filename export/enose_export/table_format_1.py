@@ -1,4 +1,4 @@
-"""Reading a model.bin of format 1, by turning its records into those of today's format."""
+"""Format 1 of model.bin: turning its records into today's, and the size that it had."""
 
 from typing import Annotated
 
@@ -6,7 +6,9 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from enose_export.arithmetic import ONE
-from enose_export.records import Kind, Record, require, words
+from enose_export.fixed_model import FixedModel
+from enose_export.frontend_records import frontend_records
+from enose_export.records import Kind, Record, layer_records, require, words
 
 _ONSET_SHARE = 33
 
@@ -52,3 +54,15 @@ def upgrade_records(text: Format1Text, records: list[Record]) -> list[Record]:
         *layers,
         Record(Kind.VERDICT, new_verdict),
     ]
+
+
+def format_1_bytes(model: FixedModel) -> int:
+    """The size that the table of `model` has in format 1."""
+    text = Format1Text(**{name: getattr(model, name) for name in Format1Text.model_fields})
+    records = [
+        *frontend_records(model.frontend),
+        *layer_records(model.layers, model.frontend.width),
+    ]
+    sizes = [len(record.payload) for record in records if record.kind != Kind.RANGE]
+    sizes += [len(text.model_dump_json().encode()), 4 * (8 + 2 * len(model.amount_ranges))]
+    return 12 + sum(16 + size for size in sizes)

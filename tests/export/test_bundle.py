@@ -9,14 +9,20 @@ import numpy as np
 import pytest
 
 from enose_export import bundle as bundle_module
+from enose_export.answers import known_answers
 from enose_export.bundle import export_bundle, load_bundle
 from enose_export.onnx_model import to_onnx
+from enose_export.quantiser import quantise
 from enose_export.table import read_table
 from enose_trainer.common.own_files import MANIFEST
 from enose_trainer.errors import EnoseError
+from enose_trainer.features.frontend import Timing
 from enose_trainer.model_file import nose_file, save_nose
+from enose_trainer.recipe import Recipe
+from enose_trainer.training import fit
+from tests.export.networks import CLIP, random_nose
 from tests.micropython import run_json
-from tests.noses import sniff_nose, table_nose
+from tests.noses import blobs, sniff_nose, table_nose
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +48,39 @@ def test_a_bundle_holds_its_nose_and_an_answer_for_each_class(exported):
     expected = read_table(bundle.table).run(bundle.answers.windows)
     for name in (field.name for field in fields(expected)):
         assert np.array_equal(getattr(bundle.answers.outputs, name), getattr(expected, name))
+
+
+def test_each_of_many_labels_has_an_answer_however_long_the_window():
+    nose = table_nose()
+    many = fit(blobs("abcdefghijkl", rows=6), Recipe("pnn", "lda"))
+    assert known_answers(many, quantise(many)).outputs.label.tolist() == list(range(12))
+    timing = Timing("clips", 1.0, (0, 5000))
+    long = replace(nose, frontend=replace(nose.frontend, timing=timing))
+    answers = known_answers(long, quantise(long))
+    assert (answers.outputs.label.tolist(), answers.repeats.tolist()) == ([0, 1, 2], [5000])
+
+
+def test_the_checks_exercise_the_range(tmp_path, monkeypatch):
+    """A table that gets the range wrong must fail the known answers, and must not be exported."""
+    nose = random_nose(timing=CLIP)
+    model = quantise(nose)
+    answers = known_answers(nose, model)
+    levels = model.frontend.levels(answers.windows)
+    assert (levels[:, -1] > np.ptp(levels[:, :-1], axis=1) + 100).any(axis=1).all()
+
+    right = model.frontend.range_transform
+    wrong = replace(model.frontend, range_transform=replace(right, knee=right.knee * 3))
+    monkeypatch.setattr(bundle_module, "quantise", lambda nose: replace(model, frontend=wrong))
+    with pytest.raises(EnoseError, match="unknown flag and amounts for only"):
+        export_bundle(nose, tmp_path)
+
+
+def test_a_table_that_calls_known_samples_unknown_is_refused(tmp_path, monkeypatch):
+    model = quantise(table_nose())
+    strict = replace(model, threshold=model.threshold // 20)
+    monkeypatch.setattr(bundle_module, "quantise", lambda nose: strict)
+    with pytest.raises(EnoseError, match="unknown flag and amounts for only"):
+        export_bundle(table_nose(), tmp_path)
 
 
 def test_the_folder_alone_runs_in_micropython(exported):

@@ -17,6 +17,7 @@ from enose_trainer.nose import layers
 from enose_trainer.recipe import Recipe
 from enose_trainer.simulation import simulate
 from enose_trainer.training import fit
+from tests.export.networks import CLIP, ROW, SNIFF, random_nose, windows
 from tests.noses import blobs, sniff_nose, sniffs, table_nose
 
 QUICK = Recipe("pnn", "lda")
@@ -154,6 +155,28 @@ def test_a_reading_that_is_not_finite_is_unknown(value):
     readings = stacked(sniffs())[:2, :, :8]
     readings[1, 20, 3] = value
     assert list(run_onnx(to_onnx(sniff_nose()), readings)["unknown"]) == [False, True]
+
+
+@pytest.mark.parametrize("timing", [ROW, CLIP, SNIFF], ids=lambda timing: timing.shape)
+def test_the_range_and_several_amounts(timing):
+    nose = random_nose(timing=timing, amounts=3)
+    readings = windows(6, timing, 50, seed=1).astype(np.float32).astype(float)
+    model = to_onnx(nose)
+    found = run_onnx(model, readings[:, 0] if timing is ROW else readings)
+    expected = nose.judge(readings)
+    assert "amount" not in found
+    np.testing.assert_allclose(found["amounts"], expected.amounts, rtol=1e-5)
+    np.testing.assert_allclose(found["probabilities"], expected.probabilities, atol=1e-5)
+    facts = {e.key: json.loads(e.value) for e in onnx.load_from_string(model).metadata_props}
+    assert facts["amount_names"] == ["CO", "NO₂", "mould"]
+    assert facts["amount_units"] == ["ppm", "µg/m³", ""]
+
+
+@pytest.mark.parametrize("length", [4, 9, 10, 19, 20, 37])
+def test_a_shortened_clip_reads_the_start_of_each_recorded_one(length):
+    nose = fit(clips(), Recipe("pnn", "lda", sniff=2.0))
+    readings = np.concatenate([stacked(clips()) * gain for gain in (1, 1.1, 0.8, 1)], axis=1)
+    assert_same_verdicts(nose, with_readings(clips(), readings[:, :length]))
 
 
 def test_the_model_describes_itself_and_uses_standard_operators():

@@ -82,6 +82,11 @@ def test_a_large_layer_gets_8_bits_and_a_small_one_16():
     assert weight_bytes(quantise(decisive))[:2] == [1, 2]
 
 
+def test_a_ramp_is_one_straight_segment():
+    curves = [x.curve for x in quantise(random_nose(amounts=2)).layers if hasattr(x, "curve")]
+    assert [len(curve.values) for curve in curves].count(2) == 1
+
+
 def test_weights_that_8_bits_would_spoil_are_widened():
     nose = with_shared_weights(30)
     model = quantise(nose)

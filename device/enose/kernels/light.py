@@ -1,6 +1,9 @@
-"""Layers that are seldom used or cost little, in viper. `viper` explains `pad`."""
+"""Functions that are seldom used or take little time, in viper.
 
-# `ptr32` and its kin are built into viper, which cannot annotate a result of None.
+`portable` explains what each does, and `viper` explains `pad`.
+"""
+
+# `ptr32` and the other pointer types are built into viper. It cannot annotate a result of None.
 # ruff: noqa: F821
 # mypy: disable-error-code=no-untyped-def
 

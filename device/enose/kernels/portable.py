@@ -1,4 +1,4 @@
-"""Every layer in plain Python. No result leaves 31 bits, so nothing is allocated."""
+"""Every layer in plain Python. Every result fits in 31 bits, so nothing is allocated."""
 
 from array import array
 from builtins import abs, max, min  # MicroPython finds a global much sooner than a built-in

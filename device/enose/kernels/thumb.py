@@ -1,7 +1,8 @@
-"""The common layers in ARMv6-M Thumb, for Cortex-M0+ and above. `portable` says the same plainly.
+"""The common layers in ARMv6-M Thumb, for Cortex-M0+ and above.
 
-Arguments arrive in r0 to r3 as the addresses of their buffers, and MicroPython saves r4 to r7 and
-lr. Each function leaves a small number in r0, because a large one would be boxed on the heap.
+`portable` does the same in plain Python. Arguments arrive in r0 to r3 as the addresses of their
+buffers, and MicroPython saves r4 to r7 and lr. Each function leaves a small number in r0, because a
+large one would be allocated on the heap.
 """
 
 # Registers, labels and instructions are names that only MicroPython's assembler knows.

@@ -1,10 +1,10 @@
-"""The common layers in viper. `portable` says the same more plainly.
+"""The common layers in viper. `portable` does the same in plain Python.
 
 `ptr32` does not extend the sign, which matters where words have 64 bits. There `pad` is 32, and
 `<< pad >> pad` extends it; on a board it is 0.
 """
 
-# `ptr32` and its kin are built into viper, which cannot annotate a result of None.
+# `ptr32` and the other pointer types are built into viper. It cannot annotate a result of None.
 # ruff: noqa: F821
 # mypy: disable-error-code=no-untyped-def
 
