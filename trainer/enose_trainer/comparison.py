@@ -1,10 +1,9 @@
-"""Every method on the same folds."""
+"""Comparing many models on the same folds."""
 
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from enose_trainer.common.progress import track
 from enose_trainer.common.threads import one_thread
 from enose_trainer.data.dataset import Dataset
 from enose_trainer.errors import EnoseError
@@ -12,9 +11,9 @@ from enose_trainer.fitting.method import LINEAR, Method
 from enose_trainer.models.catalogue import KINDS, VARIANTS, find_variant
 from enose_trainer.recipe import Recipe
 from enose_trainer.training import prepare
-from enose_trainer.training.model_choice import Trials
 from enose_trainer.training.results import Candidate
 from enose_trainer.training.splits import Split, outer_split
+from enose_trainer.training.trials import Trials, fit_ahead
 
 log = logging.getLogger("enose")
 
@@ -33,10 +32,17 @@ class Comparison:
 def compare(
     dataset: Dataset, recipe: Recipe = Recipe(), models: Sequence[str] | None = None
 ) -> Comparison:
-    """Cross-validate `models`, by default every variant, behind one projection.
+    """Cross-validate several models on the same folds, after the same projection.
 
-    The best of many scores flatters its model; `train` gives the figure to report.
+    The highest of many scores is too optimistic, so report the figure of `train` instead.
+
+    Args:
+        dataset: Samples with labels or amounts.
+        recipe: The options of training. Its `model` is not used.
+        models: The names of the variants to compare. The default is all of them.
     """
+    if recipe.sniff == "auto":
+        raise EnoseError("compare needs one sniff length for all models; give it in seconds")
     table = prepare(dataset, recipe)
     split = outer_split(table, recipe.seed, recipe.split)
     if models is None:
@@ -49,9 +55,11 @@ def compare(
         projection = "whiten" if table.labels else "pca"
     common = Method("", projection, recipe.settings, recipe.max_bytes, recipe.seed)
     candidates, trials = {}, Trials(table)
-    for name in track(models, "Comparing methods"):
+    methods = {name: replace(common, model=name) for name in models}
+    fit_ahead([(trials, list(methods.values()), split.pairs)], "Comparing methods")
+    for name, method in methods.items():
         try:
-            candidates[name] = trials.candidate(replace(common, model=name), split.pairs)
+            candidates[name] = trials.candidate(method, split.pairs)
         except EnoseError as refusal:
             log.warning("%s is left out: %s", name, refusal)
     if not candidates:

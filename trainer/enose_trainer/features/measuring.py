@@ -19,7 +19,6 @@ SMALL_SIGNAL = 0.005  # A standard deviation below this share of the level needs
 FEW_VALUES = 8  # A channel with no more values than this only flickers in its last bits.
 FLICKER_KNEE_SHARE = 1e-3
 MOST_VALUES_FOR_KNEES = 5_000_000
-FORMAT_2 = False
 
 
 def measure_windows(dataset: Dataset, frontend: FrontEnd) -> tuple[Cuts, Floats]:
@@ -48,7 +47,7 @@ def fit_transform(
         peak=ones,
         mean=np.zeros(1),
         spread=np.ones(1),
-        range_knee=ones if FORMAT_2 and timing.readings > 1 else None,
+        range_knee=ones if timing.readings > 1 else None,
     )
     parts, peak = [], np.zeros(len(channels))
     for batch in window_batches(dataset, channels, timing, cuts, gaps=gaps):

@@ -10,16 +10,15 @@ from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.common.limits import MAX_CLASSES
 from enose_trainer.data.dataset import Amount, Channel, Dataset
 from enose_trainer.errors import EnoseError
-from enose_trainer.features import clean_air, measuring
+from enose_trainer.features import clean_air
 from enose_trainer.features.frontend import FrontEnd, Timing
 from enose_trainer.features.measuring import fit_transform
 from enose_trainer.features.planning import plan_timing, shortened
-from enose_trainer.features.windows import Cuts, find_cuts, realign
+from enose_trainer.features.windows import Cuts, find_cuts, realigned
 
 log = logging.getLogger("enose")
 
 LEAST_SPREAD = 1e-3  # A channel that hardly moves is not magnified to the size of the others.
-FORMAT_2 = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,24 +76,28 @@ class FeatureTable:
         frontend, levels = self.frontend, self.levels[rows]
         responses = frontend.responses(levels)
         clean = clean_air.clean_label(self.labels)
-        is_clean = self.classes[rows] == (self.labels.index(clean) if clean and FORMAT_2 else -1)
+        is_clean = self.classes[rows] == (self.labels.index(clean) if clean else -1)
         return replace(
             frontend,
             mean=responses.mean(axis=0),
             spread=np.maximum(responses.std(axis=0), LEAST_SPREAD),
-            baseline_range=baseline_range(frontend, levels),
+            baseline_range=clean_air.baseline_range(frontend, levels),
             clean_air=clean_air.clean_air_levels(frontend, levels[is_clean]),
         )
 
-    def narrow(self, channels: Sequence[Channel]) -> "FeatureTable":
-        """The same rows with only `channels`, which are then the only ones that mark an onset."""
+    def narrow(self, channels: Sequence[Channel], *, realign: bool = True) -> "FeatureTable":
+        """The same rows with only `channels`.
+
+        With `realign`, only these channels mark the onset of a sniff, as they will on the board.
+        That takes longer, because the sniffs are measured again.
+        """
         whole, names = self.frontend, [channel.name for channel in self.frontend.channels]
         kept = [names.index(channel.name) for channel in channels]
         if kept == list(range(len(names))):
             return self
         channels = tuple(whole.channels[index] for index in kept)
-        if whole.relative[kept].sum() < whole.relative.sum():
-            timing, cuts = realign(self.dataset, channels, whole.timing, self.cuts)
+        if realign and whole.relative[kept].sum() < whole.relative.sum():
+            timing, cuts = realigned(self.dataset, channels, whole.timing, self.cuts)
             return replace(self, cuts=cuts)._measured(channels, timing)
         frontend = replace(
             whole,
@@ -120,9 +123,17 @@ class FeatureTable:
             return self
         return self._measured(self.frontend.channels, timing)
 
-    def without_readings(self) -> "FeatureTable":
-        """A table that is small enough to send to another process. It cannot be measured again."""
-        return replace(self, dataset=replace(self.dataset, samples=()))
+    def part(self, rows: Ints) -> "FeatureTable":
+        """Only `rows`, without the readings. It can be fitted on, and is quick to send."""
+        return replace(
+            self,
+            dataset=replace(self.dataset, samples=()),
+            cuts=self.cuts.take(rows),
+            levels=self.levels[rows],
+            classes=self.classes[rows],
+            groups=self.groups[rows],
+            amount_values=None if self.amount_values is None else self.amount_values[rows],
+        )
 
     def _measured(
         self, channels: tuple[Channel, ...], timing: Timing, gaps: bool = False
@@ -146,7 +157,6 @@ def measure_features(
         sniff_s: Read only this many seconds after each baseline.
         gaps: Allow missing values.
     """
-    measuring.FORMAT_2 = FORMAT_2
     timing = plan_timing(dataset, channels, sniff_s)
     if sniff_s is not None:
         timing = shortened(dataset, timing, sniff_s)
@@ -216,6 +226,4 @@ def with_answers(dataset: Dataset, classes: bool) -> Dataset:
 
 def baseline_range(frontend: FrontEnd, levels: Floats) -> Floats | None:
     """TEMPORARY: use `clean_air.baseline_range`."""
-    if not frontend.timing.baseline_readings and not FORMAT_2:
-        return None
     return clean_air.baseline_range(frontend, levels)

@@ -130,7 +130,7 @@ def window_batches(
         yield batch
 
 
-def realign(
+def realigned(
     dataset: Dataset, channels: tuple[Channel, ...], timing: Timing, cuts: Cuts
 ) -> tuple[Timing, Cuts]:
     """The same sniffs, for a model that has only `channels` with which to notice the onset."""

@@ -1,4 +1,4 @@
-"""Estimating amounts: a ridge regression for each class, on a linear or logarithmic scale."""
+"""Estimating an amount: a ridge regression for each class, on a linear or logarithmic scale."""
 
 from dataclasses import dataclass
 
@@ -9,13 +9,19 @@ from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.nose.layers import Activation, Layer, append
 from enose_trainer.nose.model import Examples
 
-PENALTIES = np.logspace(-3, 3, 13)
+PENALTIES = np.logspace(-1, 3, 9)
 RANGE_MARGIN = 0.05
+CEILING = 1.1
+"""On the log scale, an estimate stops at this many times the largest amount of its class.
+
+A small error on that scale becomes a large one in the user's unit. The ceiling is above the trained
+range, so an estimate that reaches it is marked as outside that range.
+"""
 
 
 @dataclass(frozen=True)
 class AmountScale:
-    """`log(1 + amount / knee)`, or the amount itself without a knee.
+    """The scale `log(1 + amount / knee)`, or the amount itself if there is no knee.
 
     Estimates stop at 0 unless the amounts are `signed`.
     """
@@ -27,7 +33,7 @@ class AmountScale:
         return amounts if self.knee is None else np.log1p(amounts / self.knee)
 
     def lower(self, layers: list[Layer], source: int) -> int:
-        """Append the way back to the user's unit."""
+        """Append the layers that lead back to the user's unit, and return their last buffer."""
         if self.knee is None:
             return source if self.signed else append(layers, Activation(source, "relu"))
         return append(layers, Activation(source, "expm1", self.knee))
@@ -35,25 +41,34 @@ class AmountScale:
 
 @dataclass(frozen=True, eq=False)
 class AmountLines:
-    """`weights` [classes, features] and `bias` [classes] that give each class's scaled amount."""
+    """One straight line for each class, which gives the amount on `scale`.
+
+    `weights` is [classes, features] and `bias` is [classes]. `ceilings` [classes] are the largest
+    values that the lines may give, or None if they have no limit.
+    """
 
     weights: Floats
     bias: Floats
     scale: AmountScale
+    ceilings: Floats | None = None
 
 
 def fit_lines(
     features: Floats, classes: Ints, amounts: Floats, importance: Floats | None = None
 ) -> AmountLines:
-    """Fit on both scales, and keep the one with the smaller leave-one-out error in the user's unit.
+    """Fit one amount on both scales, and keep the one with the smaller leave-one-out error.
 
-    Rows whose amount is NaN are passed over, and a class with none estimates 0.
+    Args:
+        features: [rows, features].
+        classes: The class of each row. A class with no known amount gets the estimate 0.
+        amounts: The amount of each row. Rows with NaN are not used.
+        importance: The weight of each row, by default 1.
     """
     amounts = amounts.ravel()  # TEMPORARY
     known = amounts[~np.isnan(amounts)]
     scales = [AmountScale(signed=bool((known < 0).any()))]
     if len(known) and known.min() >= 0 and known.max() > 0:
-        # Far below the smallest amount, the knee leaves a power law straight.
+        # A knee far below the smallest amount leaves a power law straight.
         knee = known.min() / 10 if known.min() else known[known > 0].min()
         scales.append(AmountScale(float(max(knee, known.max() / 10_000))))
     importance = np.ones(len(amounts)) if importance is None else importance
@@ -78,12 +93,14 @@ def trained_range(examples: Examples) -> Floats | None:
 def _fit_on_scale(
     features: Floats, classes: Ints, amounts: Floats, importance: Floats, scale: AmountScale
 ) -> tuple[float, AmountLines]:
+    """The lines on one scale, after their leave-one-out squared error in the user's unit."""
     weights = np.zeros((classes.max() + 1, features.shape[1]))
-    bias = np.zeros(len(weights))
+    bias, largest = np.zeros((2, len(weights)))
     error = 0.0
     for number in range(len(weights)):
         rows = (classes == number) & ~np.isnan(amounts)
         targets = scale.forward(amounts[rows])
+        largest[number] = amounts[rows].max(initial=0)
         if len(np.unique(targets)) < 2 or len(targets) < 3:
             bias[number] = targets.mean() if len(targets) else 0.0
             continue
@@ -93,4 +110,7 @@ def _fit_on_scale(
         squared = ridge.cv_results_[:, np.flatnonzero(ridge.alpha_ == PENALTIES)[0]]
         slope = 1.0 if scale.knee is None else amounts[rows] + scale.knee
         error += float((squared * slope**2).sum())
-    return error, AmountLines(weights, bias, scale)
+    if scale.knee is None:
+        return error, AmountLines(weights, bias, scale)
+    ceilings = scale.forward(CEILING * np.where(largest > 0, largest, scale.knee))
+    return error, AmountLines(weights, bias, scale, ceilings)

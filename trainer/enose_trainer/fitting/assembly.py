@@ -7,21 +7,34 @@ import numpy as np
 
 from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.fitting.amounts import AmountLines
+from enose_trainer.fitting.projection import Projection
 from enose_trainer.fitting.unknowns import distance_layers, fit_embedding, prototypes
-from enose_trainer.nose.layers import Dense, Layer, Network, Output, Select, Softmax, append
+from enose_trainer.nose.layers import (
+    Activation,
+    Dense,
+    Layer,
+    Network,
+    Output,
+    Select,
+    Softmax,
+    UnitLength,
+    append,
+)
 from enose_trainer.nose.model import ClassStatistics
 
 
 class Lowerable(Protocol):
+    """A fitted model that can append its layers to a network."""
+
     def lower(self, layers: list[Layer], source: int) -> int: ...
 
 
 @dataclass
 class Assembly:
-    """A network in the making.
+    """A network that is being built.
 
-    Branches are fitted on compensated features. The `compensation` matrix, if there is one, is
-    folded into each branch's first layer, so it costs the board almost nothing.
+    The branches are fitted on compensated features. The `compensation` matrix, if there is one, is
+    multiplied into the first layer of each branch, so it costs the board almost nothing.
     """
 
     compensation: Floats | None = None
@@ -32,20 +45,23 @@ class Assembly:
     def network(self) -> Network:
         return Network(tuple(self.layers), dict(self.outputs), tuple(self.amounts))
 
-    def project(self, matrix: Floats | None, bias: Floats | None = None) -> int:
-        """The buffer that holds the compensated features times `matrix` [features, outputs]."""
+    def project(self, projection: Projection) -> int:
+        """Append `projection` of the compensated features, and return its buffer."""
+        matrix = projection.matrix
         if self.compensation is not None:
             matrix = self.compensation if matrix is None else self.compensation @ matrix
         if matrix is None:
             return 0
-        bias = np.zeros(matrix.shape[1]) if bias is None else bias
-        return append(self.layers, Dense(0, matrix.T, bias))
+        bias = np.zeros(matrix.shape[1]) if projection.bias is None else projection.bias
+        points = append(self.layers, Dense(0, matrix.T, bias))
+        return append(self.layers, UnitLength(points)) if projection.unit_length else points
 
     def add_unknown_test(
         self, statistics: ClassStatistics, features: Floats, classes: Ints, seed: int
     ) -> None:
+        """Append the embedding, and the distance to the nearest prototype of each class."""
         matrix = fit_embedding(statistics)
-        self.outputs["embedding"] = self.project(matrix)
+        self.outputs["embedding"] = self.project(Projection(matrix))
         centres = prototypes(features @ matrix, classes, seed)
         self.layers.extend(distance_layers(self.outputs["embedding"], centres))
         self.outputs["distances"] = len(self.layers)
@@ -53,12 +69,34 @@ class Assembly:
     def add_classifier(
         self, classifier: Lowerable, source: int, inverse_temperature: float
     ) -> None:
+        """Append the scores and the probabilities of a classifier that reads buffer `source`."""
         scores = self.outputs["scores"] = classifier.lower(self.layers, source)
         self.outputs["probabilities"] = append(self.layers, Softmax(scores, inverse_temperature))
 
     def add_amount_lines(self, lines: AmountLines) -> None:
-        """Estimate the amount with the line of the class that wins."""
-        estimates = self.project(lines.weights.T, lines.bias)
+        """Append the next amount, which is estimated by the line of the class that wins."""
+        unit = _ramp_unit(lines)
+        estimates = self.project(Projection(lines.weights.T / unit, lines.bias / unit))
+        self._add_amount(estimates, lines)
+
+    def add_amount_network(self, regressor: Lowerable, source: int, lines: AmountLines) -> None:
+        """Append the next amount, from a regressor that was fitted on the scale of `lines`."""
+        estimate = regressor.lower(self.layers, source)
+        last, unit = self.layers[-1], _ramp_unit(lines)
+        assert isinstance(last, Dense)
+        self.layers[-1] = Dense(last.source, last.weights / unit[:, None], last.bias / unit)
+        self._add_amount(estimate, lines)
+
+    def _add_amount(self, estimates: int, lines: AmountLines) -> None:
+        if lines.ceilings is not None:
+            limited = append(self.layers, Activation(estimates, "ramp"))
+            restore = Dense(limited, np.diag(lines.ceilings), np.zeros(len(lines.ceilings)))
+            estimates = append(self.layers, restore)
         if "scores" in self.outputs:
             estimates = append(self.layers, Select(estimates, self.outputs["scores"]))
         self.amounts.append(lines.scale.lower(self.layers, estimates))
+
+
+def _ramp_unit(lines: AmountLines) -> Floats:
+    """What each class's estimate is divided by, so that its ceiling is 1, where a ramp stops."""
+    return np.ones(len(lines.bias)) if lines.ceilings is None else lines.ceilings

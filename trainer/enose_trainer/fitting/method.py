@@ -12,10 +12,10 @@ from enose_trainer.features.table import FeatureTable
 from enose_trainer.fitting.amounts import AmountLines, fit_lines, trained_range
 from enose_trainer.fitting.assembly import Assembly
 from enose_trainer.fitting.compensation import fit_compensation
-from enose_trainer.fitting.projection import class_statistics, fit_projection
+from enose_trainer.fitting.projection import ProjectionData, class_statistics, fit_projection
 from enose_trainer.fitting.tuning import Tuning
 from enose_trainer.models.catalogue import find_variant, make_classifier, make_regressor
-from enose_trainer.nose.layers import Activation, Dense, Layer, Select, Softmax, append
+from enose_trainer.nose.layers import Softmax
 from enose_trainer.nose.model import Examples, Nose
 from enose_trainer.nose.size import DEFAULT_MODEL_BYTES, nose_bytes
 
@@ -25,6 +25,7 @@ MOST_EXAMPLES = 2000
 SIZE_SETTINGS = {"hidden", "units", "patterns", "neurons"}
 PROJECTION_WORDS = {
     "lda": " after a discriminant projection",
+    "angle": " on the angle in discriminant space",
     "pca": " after PCA",
     "whiten": " after whitening",
     "none": "",
@@ -35,7 +36,9 @@ PROJECTION_WORDS = {
 class Method:
     """One way to fit a nose, with nothing left to choose. Most fields are as in `Recipe`.
 
-    `unread` names the feature table's channels that this method does without.
+    `unread` names the channels of the feature table that this method does not read. With `linear`,
+    it reads the levels without their logarithm. The caller of `fit_nose` applies both to the table.
+    When methods are compared, the one with the lower `rank` is the more regularised.
     """
 
     model: str
@@ -45,6 +48,8 @@ class Method:
     seed: int = 0
     compensate: bool = False
     unread: frozenset[str] = frozenset()
+    linear: bool = False
+    rank: int = 0
 
 
 def fit_nose(table: FeatureTable, rows: Ints, method: Method, tuning: Tuning = Tuning()) -> Nose:
@@ -77,25 +82,34 @@ def fit_nose(table: FeatureTable, rows: Ints, method: Method, tuning: Tuning = T
         compensation=compensation,
         max_bytes=method.max_bytes,
     )
-    lines = None if amounts is None else fit_lines(features, classes, amounts[:, 0])
+    lines = [] if amounts is None else [fit_lines(features, classes, a) for a in amounts.T]
     words = nose.method
     if len(present) > 1 or (not table.labels and method.model != LINEAR):
-        groups = np.unique(table.groups[rows])
-        matrix = fit_projection(method.projection, statistics, len(groups))
-        source = assembly.project(matrix)
-        inputs = features if matrix is None else features @ matrix
-        room = _room(nose, assembly.layers, lines, method)
-        make = make_classifier if table.labels else make_regressor
-        model = make(method.model, method.settings, max_bytes=room, seed=method.seed)
-        if table.labels:
+        roles = np.array([channel.role for channel in frontend.channels])[frontend.feature_channels]
+        kept = (roles == "sensor") | (compensation is None)
+        data = ProjectionData(
+            features,
+            classes,
+            statistics,
+            frontend.mean[kept],
+            frontend.spread[kept],
+            groups=len(np.unique(table.groups[rows])),
+            samples=len(np.unique(table.sample[rows])),
+        )
+        projection = fit_projection(method.projection, data)
+        source, inputs = assembly.project(projection), projection.apply(features)
+        room = _room(nose, assembly, lines, method)
+        if amounts is None or table.labels:
+            model = make_classifier(method.model, method.settings, max_bytes=room, seed=method.seed)
             assembly.add_classifier(model.fit(inputs, classes), source, tuning.inverse_temperature)
-        elif lines is not None and amounts is not None:
-            _add_regressor(assembly, model, source, inputs, amounts[:, 0], lines)
-        words = model.describe() + PROJECTION_WORDS[method.projection]
-    if lines is not None and not assembly.amounts:
-        assembly.add_amount_lines(lines)
-    for column in () if amounts is None else amounts.T[1:]:
-        assembly.add_amount_lines(fit_lines(features, classes, column))
+            words = model.describe()
+        else:
+            words = _add_regressors(assembly, source, inputs, amounts, lines, method, room) or words
+        words += PROJECTION_WORDS[method.projection]
+    for remaining in lines[len(assembly.amounts) :]:
+        assembly.add_amount_lines(remaining)
+    if method.linear:
+        words += ", without the logarithm"
     if method.compensate:
         words += ", compensated for the environment"
     return replace(nose, network=assembly.network(), method=words)
@@ -128,15 +142,15 @@ def _layout(table: FeatureTable) -> dict[str, Any]:
     return layout
 
 
-def _room(nose: Nose, layers: list[Layer], lines: AmountLines | None, method: Method) -> int | None:
-    """The bytes that the classifier or regressor may take."""
+def _room(nose: Nose, assembly: Assembly, lines: list[AmountLines], method: Method) -> int | None:
+    """The bytes that the classifier, or all the regressors together, may take."""
     if method.max_bytes is None:
         stated = {*find_variant(method.model).settings, *method.settings}
         return None if SIZE_SETTINGS & stated else DEFAULT_MODEL_BYTES
-    rest: list[Layer] = [*layers, Softmax(0)]
-    if lines is not None:
-        rest += [Dense(0, lines.weights, lines.bias), Select(0, 0), Activation(0, "expm1")]
-    taken = nose_bytes(nose, rest)
+    rest = Assembly(assembly.compensation, [*assembly.layers, Softmax(0)], {"scores": 0})
+    for one in lines:
+        rest.add_amount_lines(one)
+    taken = nose_bytes(nose, rest.layers)
     if taken >= method.max_bytes:
         raise EnoseError(
             f"--max-bytes {method.max_bytes} is too few: the front end and the unknown test take "
@@ -145,12 +159,24 @@ def _room(nose: Nose, layers: list[Layer], lines: AmountLines | None, method: Me
     return method.max_bytes - taken
 
 
-def _add_regressor(
-    assembly: Assembly, model: Any, source: int, inputs: Floats, amounts: Floats, lines: AmountLines
-) -> None:
-    """Fit `model` to the amounts, standardised on the scale that suited the lines."""
-    targets = lines.scale.forward(amounts)
-    mean, spread = targets.mean(), targets.std() or 1.0
-    value = model.fit(inputs, (targets - mean) / spread).lower(assembly.layers, source)
-    restored = append(assembly.layers, Dense(value, np.array([[spread]]), np.array([mean])))
-    assembly.amounts.append(lines.scale.lower(assembly.layers, restored))
+def _add_regressors(
+    assembly: Assembly,
+    source: int,
+    inputs: Floats,
+    amounts: Floats,
+    lines: list[AmountLines],
+    method: Method,
+    room: int | None,
+) -> str:
+    """Fit one network for each amount, on the scale that suited its lines. Describe the last."""
+    share, words = None if room is None else room // len(lines), ""
+    for values, own_lines in zip(amounts.T, lines, strict=True):
+        known = ~np.isnan(values)
+        model = make_regressor(method.model, method.settings, max_bytes=share, seed=method.seed)
+        if known.any():
+            model.fit(inputs[known], own_lines.scale.forward(values[known]))
+            assembly.add_amount_network(model, source, own_lines)
+            words = model.describe()
+        else:
+            assembly.add_amount_lines(own_lines)
+    return words

@@ -1,10 +1,10 @@
 """Training a nose, and measuring the whole procedure on samples that it never saw."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from enose_trainer.common.progress import track
 from enose_trainer.common.threads import one_thread
 from enose_trainer.data.channels import choose_channels
 from enose_trainer.data.dataset import Dataset
@@ -16,57 +16,72 @@ from enose_trainer.features.table import (
     require_targets,
     with_answers,
 )
-from enose_trainer.fitting.method import LINEAR, Method
 from enose_trainer.nose.model import MAX_AMOUNTS, Nose
 from enose_trainer.recipe import Recipe
 from enose_trainer.training.assessment import conclude
-from enose_trainer.training.model_choice import Trials
+from enose_trainer.training.model_choice import Choice, choose_noses
 from enose_trainer.training.results import Training
-from enose_trainer.training.splits import inner_split, outer_split
-
-# (model, projection), from most to least regularised: projected first, then smallest.
-CLASSIFIERS = (
-    ("pnn", "lda"),
-    ("rbf", "lda"),
-    ("bp", "lda"),
-    ("rbf", "whiten"),
-    ("pnn", "whiten"),
-    ("bp", "none"),
-)
-REGRESSORS = ((LINEAR, "none"), ("rbf", "pca"), ("bp", "pca"), ("bp", "none"))
+from enose_trainer.training.splits import Split, inner_split, outer_split
 
 
 @one_thread()
 def train(dataset: Dataset, recipe: Recipe = Recipe()) -> Training:
-    """Fit a nose on all of `dataset`, and say how well it should do on new samples.
+    """Fit a nose on all of `dataset`, and measure how well it should do on new samples.
 
-    The figures come from nested cross-validation: within each outer fold the model, its
-    confidence and its unknown threshold are chosen afresh, without the rows that score them.
+    The figures come from nested cross-validation. Each outer fold chooses the model, its confidence
+    and its unknown threshold again, without the rows that it is scored on.
+
+    Args:
+        dataset: Samples with labels, amounts or both.
+        recipe: The options of training.
 
     >>> from enose_trainer.simulation import simulate
-    >>> train(simulate(), Recipe(model="pnn")).nose.labels
+    >>> train(simulate(days=3), Recipe(model="pnn")).nose.labels
     ('brandy', 'gin', 'rum', 'whisky')
     """
     table = prepare(dataset, recipe)
     split = outer_split(table, recipe.seed, recipe.split)
-    trials, methods = Trials(table), methods_for(table, recipe)
-    held_out = []
-    for rows, test in track(split.pairs, "Training on held-out folds"):
-        nose, _ = trials.best_nose(methods, inner_split(table, split, rows, recipe.seed))
-        held_out.append((test, trials.judge(nose, test)))
-    nose, candidates = trials.best_nose(methods, split)
-    nose = replace(nose, fingerprints=np.unique(fingerprints(dataset, nose.frontend.channels)))
-    return conclude(table, split, nose, candidates, held_out, recipe)
+    return train_folds([table] * len(split.pairs), table, split, recipe)
 
 
 @one_thread()
 def fit(dataset: Dataset, recipe: Recipe = Recipe()) -> Nose:
-    """The nose that `train` gives, in less time, without the measurements."""
+    """The same nose as `train` gives, in less time, but without the measurements.
+
+    Args:
+        dataset: Samples with labels, amounts or both.
+        recipe: The options of training.
+    """
     table = prepare(dataset, recipe)
-    nose = Trials(table).best_nose(
-        methods_for(table, recipe), outer_split(table, recipe.seed, recipe.split)
-    )[0]
-    return replace(nose, fingerprints=np.unique(fingerprints(dataset, nose.frontend.channels)))
+    split = outer_split(table, recipe.seed, recipe.split)
+    return _with_fingerprints(choose_noses([(table, split)], recipe)[0])
+
+
+def train_folds(
+    fold_tables: Sequence[FeatureTable], table: FeatureTable, split: Split, recipe: Recipe
+) -> Training:
+    """Train and test in each outer fold, then train the final nose on all rows.
+
+    Args:
+        fold_tables: The table for each of `split.pairs`. All tables must have the same rows, but
+            they may have different channels. Folds with the same table share their fits.
+        table: The table for the final nose.
+        split: The outer split.
+        recipe: The options of training.
+    """
+    parts = [
+        (own, inner_split(own, split, rows, recipe.seed))
+        for own, (rows, _) in zip(fold_tables, split.pairs, strict=True)
+    ]
+    *in_folds, final = choose_noses([*parts, (table, split)], recipe)
+    held_out = [
+        (test, choice.judge(test)) for choice, (_, test) in zip(in_folds, split.pairs, strict=True)
+    ]
+    # The checks also look at the environment channels that the final nose does not read.
+    measured = final.trials.view(replace(final.method, unread=frozenset()))
+    nose = _with_fingerprints(final)
+    training = conclude(measured, split, nose, final.candidates, held_out, recipe)
+    return replace(training, sniff_scores=final.sniff_scores)
 
 
 def prepare(dataset: Dataset, recipe: Recipe) -> FeatureTable:
@@ -81,10 +96,10 @@ def prepare(dataset: Dataset, recipe: Recipe) -> FeatureTable:
     channels = set(choose_channels(dataset, recipe.sensors))
     if recipe.compensate:
         environment = {channel for channel in dataset.channels if channel.role == "environment"}
-        if not environment or len(dataset.groups) < 2:
+        if not environment or environment >= channels or len(dataset.groups) < 2:
             raise EnoseError(
-                f"{dataset.source}: compensation needs environment channels, and two or more "
-                "groups on which to tell whether it helps"
+                f"{dataset.source}: compensation needs environment channels, gas sensors, and two "
+                "or more groups on which to tell whether it helps"
             )
         channels |= environment
     sniff_s = None if isinstance(recipe.sniff, str) else recipe.sniff
@@ -94,24 +109,6 @@ def prepare(dataset: Dataset, recipe: Recipe) -> FeatureTable:
     return table
 
 
-def methods_for(table: FeatureTable, recipe: Recipe) -> list[Method]:
-    """The methods that `recipe` leaves open, from most to least regularised."""
-    model, settings = recipe.model, dict(recipe.settings)
-    if recipe.hidden is not None:
-        model, settings["hidden"] = "bp" if model == "auto" else model, recipe.hidden
-    if recipe.projection == "lda" and not table.labels:
-        raise EnoseError("a discriminant projection needs classes; use pca or none for amounts")
-    usual = CLASSIFIERS if table.labels else REGRESSORS
-    if model != "auto":
-        projections = ("lda", "whiten", "none") if table.labels else ("pca", "none")
-        pairs = [(model, projection) for projection in projections]
-    else:
-        pairs = list(usual)
-    if recipe.projection != "auto":
-        pairs = list(dict.fromkeys((name, recipe.projection) for name, _ in pairs))
-    methods = [Method(*pair, settings, recipe.max_bytes, recipe.seed) for pair in pairs]
-    if not recipe.compensate:
-        return methods
-    environment = frozenset(c.name for c in table.frontend.channels if c.role == "environment")
-    plain = [replace(method, unread=environment) for method in methods]
-    return plain + [replace(method, compensate=True) for method in methods]
+def _with_fingerprints(choice: Choice) -> Nose:
+    hashes = fingerprints(choice.trials.table.dataset, choice.nose.frontend.channels)
+    return replace(choice.nose, fingerprints=np.unique(hashes))

@@ -1,124 +1,121 @@
-"""Trying methods on held-out folds, and choosing among them."""
+"""Choosing the length of the sniff and the method on held-out folds."""
 
-import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from itertools import groupby, product
 
 import numpy as np
 
-from enose_trainer.common.arrays import Floats, Ints
+from enose_trainer.common.arrays import Ints
+from enose_trainer.common.parallel import run_tasks
+from enose_trainer.common.progress import track
 from enose_trainer.errors import EnoseError
+from enose_trainer.features.planning import sniff_lengths
 from enose_trainer.features.table import FeatureTable
-from enose_trainer.fitting.method import Method, fit_nose, thin
-from enose_trainer.fitting.tuning import HeldOutFold, Tuning, tune
+from enose_trainer.fitting.method import LINEAR, Method, fit_nose
 from enose_trainer.nose.model import Nose, Verdicts
-from enose_trainer.nose.size import nose_bytes
-from enose_trainer.training.results import Candidate
+from enose_trainer.recipe import Recipe
+from enose_trainer.training.results import Candidate, SniffScore
 from enose_trainer.training.splits import Split
+from enose_trainer.training.trials import Pairs, Trials, fit_ahead, standard_error
 
-MOST_TRIAL_ROWS = 3000
 GROUPED_TIE = 0.005
-UNGROUPED_TIE = 0.02  # Without groups, small differences say nothing about another day.
+UNGROUPED_TIE = 0.02  # Without groups, a small difference says nothing about another day.
+
+# The candidates of `auto`. Their rank goes from the most to the least regularised.
+CLASSIFIERS = (
+    # A PNN keeps at least one pattern for each class, so this one gives the nearest class mean.
+    Method("pnn", "angle", {"patterns": 1, "epochs": 0}, rank=0),
+    Method("pnn", "lda", rank=0),
+    Method("rbf", "whiten", rank=1),
+    Method("pnn", "whiten", rank=2),
+    Method("bp", "none", rank=3),
+)
+REGRESSORS = (
+    Method(LINEAR, "none", rank=0),
+    Method("rbf", "pca", rank=1),
+    Method("bp", "pca", rank=2),
+    Method("bp", "none", rank=3),
+)
 
 
-@dataclass
-class Trials:
-    """Fits methods on parts of a feature table, each part only once."""
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """The nose that was chosen and fitted on the rows of one split, and what it was chosen from."""
 
-    table: FeatureTable
-    _fits: dict[tuple[Method, bytes], tuple[Nose, float]] = field(default_factory=dict)
+    nose: Nose
+    method: Method
+    trials: Trials
+    candidates: tuple[Candidate, ...]
+    sniff_scores: tuple[SniffScore, ...]
 
-    def best_nose(
-        self, methods: Sequence[Method], split: Split
-    ) -> tuple[Nose, tuple[Candidate, ...]]:
-        """Choose and tune a method on `split`, then fit it on all rows of the split.
+    def judge(self, rows: Ints) -> Verdicts:
+        """The verdicts for `rows` of the feature table, with the table's label numbers."""
+        return self.trials.judge(self.method, self.nose, rows)
 
-        `methods` go from most to least regularised. The first is chosen that trails the best by no
-        more than a near-tie plus the standard error of their difference over the folds.
-        """
-        pairs = [(train, test) for train, test in split.pairs if len(train)]
-        tried = pairs or [(split.rows, split.rows)]
-        candidates: dict[Method, Candidate] = {}
-        refusals = []
-        for method in methods:
-            try:
-                candidates[method] = self.candidate(method, tried)
-            except EnoseError as refusal:  # Such as a model that cannot be made to fit.
-                refusals.append(refusal)
-        if not candidates:
-            raise refusals[0]
-        tie = GROUPED_TIE if split.grouped else UNGROUPED_TIE
-        chosen = list(candidates)[first_as_good(list(candidates.values()), tie)]
-        nose = fit_nose(self._view(chosen), split.rows, chosen, self._tune(chosen, pairs))
-        return nose, tuple(replace(c, chosen=m is chosen) for m, c in candidates.items())
 
-    def candidate(self, method: Method, pairs: Sequence[tuple[Ints, Ints]]) -> Candidate:
-        """The accuracy of `method`, or its R² without classes, over (train, test) `pairs`."""
-        fits = [self._fit(method, train) for train, _ in pairs]
-        scores = [
-            self._row_scores(nose, test) for (nose, _), (_, test) in zip(fits, pairs, strict=True)
-        ]
-        folds = np.array([score.mean() for score in scores])
-        return Candidate(
-            method=fits[0][0].method,
-            score=float(np.concatenate(scores).mean()),
-            error=_error(folds),
-            table_bytes=max(nose_bytes(nose) for nose, _ in fits),
-            seconds=float(np.mean([seconds for _, seconds in fits])),
-            folds=tuple(folds.tolist()),
+def methods_for(table: FeatureTable, recipe: Recipe) -> list[Method]:
+    """The methods that `recipe` leaves open, from the most to the least regularised."""
+    model, settings = recipe.model, dict(recipe.settings)
+    if recipe.hidden is not None:
+        model, settings["hidden"] = "bp" if model == "auto" else model, recipe.hidden
+    if recipe.projection in ("lda", "angle") and not table.labels:
+        raise EnoseError(
+            f"the projection {recipe.projection} needs classes; use pca or none for amounts"
         )
+    methods = list(CLASSIFIERS if table.labels else REGRESSORS)
+    projections = ["lda", "whiten", "none"] if table.labels else ["pca", "none"]
+    if model != "auto" or recipe.projection != "auto":
+        models = dict.fromkeys(m.model for m in methods) if model == "auto" else [model]
+        pairs = product(models, projections if recipe.projection == "auto" else [recipe.projection])
+        methods = [Method(*pair, settings, rank=rank) for rank, pair in enumerate(pairs)]
+    methods = [replace(m, max_bytes=recipe.max_bytes, seed=recipe.seed) for m in methods]
+    if not table.labels and table.frontend.logarithmic.any():
+        methods = [replace(m, linear=linear) for m in methods for linear in (False, True)]
+    if not recipe.compensate:
+        return methods
+    environment = frozenset(c.name for c in table.frontend.channels if c.role == "environment")
+    plain = [replace(m, unread=environment) for m in methods]
+    return plain + [replace(m, compensate=True, rank=len(plain) + m.rank) for m in methods]
 
-    def judge(self, nose: Nose, rows: Ints) -> Verdicts:
-        """Verdicts for `rows`, with the label numbers of the table; the nose may know fewer."""
-        verdicts = nose.judge_levels(self._levels(nose, rows))
-        known = self._known(nose)
-        probabilities = np.zeros((len(rows), max(1, len(self.table.labels))))
-        probabilities[:, known] = verdicts.probabilities
-        return replace(verdicts, best=known[verdicts.best], probabilities=probabilities)
 
-    def _view(self, method: Method) -> FeatureTable:
-        """The feature table with the channels that `method` reads."""
-        channels = self.table.frontend.channels
-        return self.table.narrow(tuple(c for c in channels if c.name not in method.unread))
+def choose_noses(parts: Sequence[tuple[FeatureTable, Split]], recipe: Recipe) -> list[Choice]:
+    """Choose and tune a method on the folds of each part, and fit it on all rows of that part.
 
-    def _fit(self, method: Method, rows: Ints) -> tuple[Nose, float]:
-        key = (method, rows.tobytes())
-        if key not in self._fits:
-            started = time.perf_counter()
-            some = rows[thin(self.table.classes[rows], MOST_TRIAL_ROWS, method.seed)]
-            nose = fit_nose(self._view(method), some, method)
-            bare = replace(nose.examples, levels=nose.examples.levels[:0].copy())
-            self._fits[key] = replace(nose, examples=bare), time.perf_counter() - started
-        return self._fits[key]
+    Parts that have the same table and the same training rows share their fits.
+    """
+    methods = methods_for(parts[-1][0], recipe)
+    trials_of = {table: Trials(table) for table, _ in parts}
+    trials, splits = [trials_of[table] for table, _ in parts], [split for _, split in parts]
+    curves: list[tuple[SniffScore, ...]] = [()] * len(parts)
+    if recipe.sniff == "auto":
+        trials, curves = _choose_lengths(trials, splits, methods)
+    fit_ahead(
+        ((t, methods, _tried(s)) for t, s in zip(trials, splits, strict=True)), "Trying models"
+    )
+    chosen, tables, tasks = [], [], []
+    for own, split in zip(trials, splits, strict=True):
+        candidates = _candidates(own, methods, split)
+        method = choose_method(candidates, GROUPED_TIE if split.grouped else UNGROUPED_TIE)
+        chosen.append(method)
+        tables.append(tuple(replace(c, chosen=m is method) for m, c in candidates.items()))
+        tasks.append((own.view(method), split.rows, method, own.tuning(method, _usable(split))))
+    sent = ((view.part(rows), np.arange(len(rows)), *rest) for view, rows, *rest in tasks)
+    noses = track(run_tasks(fit_nose, sent, len(tasks)), "Fitting the chosen models", len(tasks))
+    return [Choice(*found) for found in zip(noses, chosen, trials, tables, curves, strict=True)]
 
-    def _row_scores(self, nose: Nose, rows: Ints) -> Floats:
-        """A score for each row, whose mean is the accuracy or R²."""
-        verdicts = self.judge(nose, rows)
-        amounts = self.table.amounts
-        if self.table.labels or amounts is None or verdicts.amount is None:
-            return np.asarray(verdicts.best == self.table.classes[rows], dtype=float)
-        scores: Floats = 1 - (verdicts.amount - amounts[rows]) ** 2 / amounts.var()
-        return scores
 
-    def _tune(self, method: Method, pairs: Sequence[tuple[Ints, Ints]]) -> Tuning:
-        """Tune on the held-out rows of those classes that each fold was trained on."""
-        folds = []
-        for train, test in pairs:
-            nose, _ = self._fit(method, train)
-            known = self._known(nose)
-            rows = test[np.isin(self.table.classes[test], known)]
-            if len(rows):
-                outputs = nose.network.run(nose.frontend.features(self._levels(nose, rows)))
-                truth = known.searchsorted(self.table.classes[rows])
-                folds.append(HeldOutFold(truth, outputs["distances"], outputs.get("scores")))
-        return tune(folds)
+def choose_method(candidates: Mapping[Method, Candidate], tie: float) -> Method:
+    """The most regularised method that is about as good as the best one.
 
-    def _levels(self, nose: Nose, rows: Ints) -> Floats:
-        columns = [self.table.frontend.channels.index(c) for c in nose.frontend.channels]
-        return self.table.levels[rows][:, :, columns]
-
-    def _known(self, nose: Nose) -> Ints:
-        return np.array([self.table.labels.index(label) for label in nose.labels] or [0])
+    Methods of the same rank are equally regularised. Only the best of them goes on, or the first
+    one if it is no more than `tie` behind.
+    """
+    leaders = []
+    for _, group in groupby(candidates, key=lambda method: method.rank):
+        scores = {method: candidates[method].score for method in group}
+        leaders.append(next(m for m in scores if scores[m] >= max(scores.values()) - tie))
+    return leaders[first_as_good([candidates[method] for method in leaders], tie)]
 
 
 def first_as_good(candidates: Sequence[Candidate], tie: float) -> int:
@@ -131,17 +128,12 @@ def first_as_good(candidates: Sequence[Candidate], tie: float) -> int:
     return next(
         index
         for index, other in enumerate(candidates)
-        if best.score - other.score <= tie + _error(np.subtract(best.folds, other.folds))
+        if best.score - other.score <= tie + standard_error(np.subtract(best.folds, other.folds))
     )
 
 
-def _error(folds: Floats) -> float:
-    """The standard error of the mean of `folds`."""
-    return float(folds.std() / np.sqrt(max(1, len(folds) - 1)))
-
-
 def join_verdicts(parts: Sequence[tuple[Ints, Verdicts]]) -> Verdicts:
-    """Put the verdicts for several sets of rows back in the order of the rows."""
+    """Put the verdicts for several sets of rows back into the order of the rows."""
     order = np.concatenate([rows for rows, _ in parts]).argsort()
     joined = {}
     for name in (column.name for column in fields(Verdicts)):
@@ -149,3 +141,50 @@ def join_verdicts(parts: Sequence[tuple[Ints, Verdicts]]) -> Verdicts:
         if values[0] is not None:
             joined[name] = np.concatenate(values)[order]
     return Verdicts(**joined)
+
+
+def _choose_lengths(
+    trials: list[Trials], splits: list[Split], methods: Sequence[Method]
+) -> tuple[list[Trials], list[tuple[SniffScore, ...]]]:
+    """For each split, the trials of the shortest sniff that is about as good as the best one.
+
+    Each length gets the best score of the most regularised methods, which are quick to fit.
+    """
+    quick = [method for method in methods if method.rank == 0]
+    options = [
+        {s: own.shortened(s) for s in sniff_lengths(own.table.dataset, own.table.frontend.timing)}
+        for own in trials
+    ]
+    pairs = zip(options, splits, strict=True)
+    fit_ahead(((t, quick, _tried(s)) for o, s in pairs for t in o.values()), "Trying sniff lengths")
+    shortest, curves = [], []
+    for by_length, split in zip(options, splits, strict=True):
+        best = {
+            seconds: max(_candidates(own, quick, split).values(), key=lambda c: c.score)
+            for seconds, own in by_length.items()
+        }
+        shortest.append(list(by_length.values())[first_as_good(list(best.values()), GROUPED_TIE)])
+        curves.append(tuple(SniffScore(s, c.score, c.error) for s, c in best.items()))
+    return shortest, curves
+
+
+def _candidates(trials: Trials, methods: Sequence[Method], split: Split) -> dict[Method, Candidate]:
+    """The score of each method that can be fitted. It is an error if none can."""
+    candidates, refusals = {}, []
+    for method in methods:
+        try:
+            candidates[method] = trials.candidate(method, _tried(split))
+        except EnoseError as refusal:
+            refusals.append(refusal)
+    if not candidates:
+        raise refusals[0]
+    return candidates
+
+
+def _usable(split: Split) -> Pairs:
+    return [(train, test) for train, test in split.pairs if len(train)]
+
+
+def _tried(split: Split) -> Pairs:
+    """The folds to compare methods on. Rows that cannot be divided have to be on both sides."""
+    return _usable(split) or [(split.rows, split.rows)]

@@ -1,0 +1,155 @@
+"""Fitting methods on parts of a feature table, and scoring them on the other parts."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeAlias
+
+import numpy as np
+
+from enose_trainer.common.arrays import Floats, Ints
+from enose_trainer.common.parallel import run_tasks
+from enose_trainer.common.progress import track
+from enose_trainer.errors import EnoseError
+from enose_trainer.features.table import FeatureTable
+from enose_trainer.fitting.method import Method, fit_nose, thin
+from enose_trainer.fitting.tuning import HeldOutFold, Tuning, tune
+from enose_trainer.nose.model import ClassStatistics, Examples, Nose, Verdicts
+from enose_trainer.nose.size import nose_bytes
+from enose_trainer.training.results import Candidate
+
+MOST_TRIAL_ROWS = 3000
+
+Pairs: TypeAlias = Sequence[tuple[Ints, Ints]]
+"""The rows to train on and the rows to test on, for each fold."""
+Fit: TypeAlias = tuple[Nose, float]
+"""A nose, and the seconds that it took to fit."""
+
+
+@dataclass(eq=False)
+class Trials:
+    """Fits methods on parts of `table`. Each method is fitted on each part only once."""
+
+    table: FeatureTable
+    _fits: dict[tuple[Method, bytes], Fit | EnoseError] = field(default_factory=dict)
+    _views: dict[tuple[bool, frozenset[str]], FeatureTable] = field(default_factory=dict)
+    _shorter: dict[float, "Trials"] = field(default_factory=dict)
+
+    def shortened(self, sniff_s: float) -> "Trials":
+        """The trials of models that read only the first `sniff_s` seconds."""
+        if sniff_s not in self._shorter:
+            table = self.table.shortened(sniff_s)
+            self._shorter[sniff_s] = self if table is self.table else Trials(table)
+        return self._shorter[sniff_s]
+
+    def view(self, method: Method) -> FeatureTable:
+        """The table with the channels and the transform that `method` reads."""
+        key = (method.linear, method.unread)
+        if key not in self._views:
+            read = [c for c in self.table.frontend.channels if c.name not in method.unread]
+            table = self.table.narrow(read)
+            self._views[key] = table.linear() if method.linear else table
+        return self._views[key]
+
+    def candidate(self, method: Method, pairs: Pairs) -> Candidate:
+        """The accuracy of `method` over `pairs` or, without classes, its mean R².
+
+        Raises:
+            EnoseError: If the method cannot be fitted, for example within its size limit.
+        """
+        fits = [self._fit(method, train) for train, _ in pairs]
+        tested = np.concatenate([test for _, test in pairs])
+        scores = [
+            self._row_scores(self.judge(method, nose, test), test, tested)
+            for (nose, _), (_, test) in zip(fits, pairs, strict=True)
+        ]
+        folds = np.array([score.mean() for score in scores])
+        return Candidate(
+            method=fits[0][0].method,
+            score=float(np.concatenate(scores).mean()),
+            error=standard_error(folds),
+            table_bytes=max(nose_bytes(nose) for nose, _ in fits),
+            seconds=float(np.mean([seconds for _, seconds in fits])),
+            folds=tuple(folds.tolist()),
+        )
+
+    def judge(self, method: Method, nose: Nose, rows: Ints) -> Verdicts:
+        """The verdicts of a nose of `method` for `rows`, with the label numbers of the table."""
+        verdicts = nose.judge_levels(self.view(method).levels[rows])
+        known = self._known_classes(nose)
+        probabilities = np.zeros((len(rows), max(1, len(self.table.labels))))
+        probabilities[:, known] = verdicts.probabilities
+        return replace(verdicts, best=known[verdicts.best], probabilities=probabilities)
+
+    def tuning(self, method: Method, pairs: Pairs) -> Tuning:
+        """Tune on the held-out rows of those classes that each fold was trained on."""
+        folds = []
+        for train, test in pairs:
+            nose, _ = self._fit(method, train)
+            known = self._known_classes(nose)
+            rows = test[np.isin(self.table.classes[test], known)]
+            if len(rows):
+                outputs = nose.network.run(nose.frontend.features(self.view(method).levels[rows]))
+                truth = known.searchsorted(self.table.classes[rows])
+                folds.append(HeldOutFold(truth, outputs["distances"], outputs.get("scores")))
+        return tune(folds)
+
+    def _fit(self, method: Method, rows: Ints) -> Fit:
+        key = (method, rows.tobytes())
+        if key not in self._fits:
+            self._fits[key] = _fit_trial(*self._task(method, rows))
+        if isinstance(found := self._fits[key], EnoseError):
+            raise found
+        return found
+
+    def _task(self, method: Method, rows: Ints) -> tuple[FeatureTable, Method]:
+        some = rows[thin(self.table.classes[rows], MOST_TRIAL_ROWS, method.seed)]
+        return self.view(method).part(some), method
+
+    def _row_scores(self, verdicts: Verdicts, rows: Ints, tested: Ints) -> Floats:
+        """A score for each of `rows`. Its mean over all `tested` rows is the accuracy or R²."""
+        amounts = self.table.amount_values
+        if self.table.labels or amounts is None or verdicts.amounts is None:
+            return np.asarray(verdicts.best == self.table.classes[rows], dtype=float)
+        truth = np.ma.masked_invalid(amounts[tested])
+        totals = (truth.anom(axis=0) ** 2).sum(axis=0).filled(0) / len(tested)
+        squared = np.nan_to_num((verdicts.amounts - amounts[rows]) ** 2)
+        scores: Floats = 1 - (squared / np.where(totals > 0, totals, np.inf)).mean(axis=1)
+        return scores
+
+    def _known_classes(self, nose: Nose) -> Ints:
+        """The table's number for each label of `nose`, which may know only some of them."""
+        return np.array([self.table.labels.index(label) for label in nose.labels] or [0])
+
+
+def fit_ahead(wanted: Iterable[tuple[Trials, Sequence[Method], Pairs]], description: str) -> None:
+    """Fit each method on each set of training rows, on several cores if that saves time."""
+    missing = {
+        (trials, method, train.tobytes()): train
+        for trials, methods, pairs in wanted
+        for train, _ in pairs
+        for method in methods
+        if (method, train.tobytes()) not in trials._fits
+    }
+    tasks = (trials._task(method, rows) for (trials, method, _), rows in missing.items())
+    fits = track(run_tasks(_fit_trial, tasks, len(missing)), description, len(missing))
+    for fit, (trials, method, rows) in zip(fits, missing, strict=True):
+        trials._fits[method, rows] = fit
+
+
+def standard_error(folds: Floats) -> float:
+    """The standard error of the mean of `folds`."""
+    return float(folds.std() / np.sqrt(max(1, len(folds) - 1)))
+
+
+def _fit_trial(table: FeatureTable, method: Method) -> Fit | EnoseError:
+    started = time.perf_counter()
+    try:
+        nose = fit_nose(table, table.rows, method)
+    except EnoseError as refusal:
+        return refusal
+    # Hundreds of these noses are kept, and only their verdicts are needed.
+    empty = np.zeros(0)
+    examples = Examples(empty, empty.astype(np.int64))
+    small = replace(nose, examples=examples, statistics=ClassStatistics(empty, empty, empty))
+    return small, time.perf_counter() - started
