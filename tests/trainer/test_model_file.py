@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from enose_trainer.errors import EnoseError
 from enose_trainer.evaluation import predict
-from enose_trainer.model_file import check_destination, load_nose, nose_file, save_nose
+from enose_trainer.model_file import load_nose, nose_file, save_nose
 from enose_trainer.nose.layers import Layer
 from enose_trainer.nose.migrations import MIGRATIONS
 from enose_trainer.nose.schema import FORMAT, PARTS
@@ -93,13 +93,6 @@ def test_an_edited_description_is_refused_or_still_works(path, data):
         nose = load_nose(path)
         verdicts = nose.judge(nose.frontend.example_windows(nose.examples.levels))
         assert np.isfinite(verdicts.probabilities).all()
-
-
-def test_a_path_below_a_file_is_refused_before_any_work(tmp_path):
-    (tmp_path / "data.csv").touch()
-    check_destination(tmp_path / "new" / "folder" / "m.enose")
-    with pytest.raises(EnoseError, match=r"data\.csv is not a folder"):
-        check_destination(tmp_path / "data.csv" / "m.enose")
 
 
 def test_the_schema_lists_every_field_of_every_part():

@@ -5,7 +5,6 @@ import pytest
 
 from enose_trainer.errors import EnoseError
 from enose_trainer.evaluation import evaluate, predict
-from enose_trainer.fitting.method import fit_nose
 from enose_trainer.model_file import nose_file
 from enose_trainer.nose.size import nose_bytes
 from enose_trainer.recipe import Recipe
@@ -70,19 +69,21 @@ def test_a_label_that_follows_only_the_group_is_not_credited():
     assert any("likely to be too good" in warning for warning in leaky.warnings)
 
 
-def test_no_fit_behind_a_held_out_verdict_sees_its_group(monkeypatch):
-    data, seen = blobs(rows=12, groups=4), []
-
-    def spy(measured, rows, *arguments):
-        seen.append(frozenset(data.samples[i].group for i in measured.sample[rows]))
-        return fit_nose(measured, rows, *arguments)
-
-    monkeypatch.setattr("enose_trainer.training.model_choice.fit_nose", spy)
-    train(data, QUICK)
-    # The first outer fold: three inner fits, then its own. One group stays out of them all.
-    assert [len(groups) for groups in seen[:4]] == [2, 2, 2, 3]
-    assert frozenset.union(*seen[:4]) == seen[3]
-    assert len(seen[-1]) == 4
+def test_a_held_out_verdict_does_not_depend_on_the_answers_of_its_own_group():
+    data = sniffs(amounts=True)
+    first, labels = data.groups[0], data.labels
+    wrong = changed(
+        data,
+        label=lambda s: labels[labels.index(s.label) - (s.group == first)],
+        amount=lambda s: s.amount * (7 if s.group == first else 1),
+    )
+    recipe = Recipe(sniff="auto", model="pnn")
+    expected, found = (train(dataset, recipe).held_out for dataset in (data, wrong))
+    own = np.array(expected.groups) == first
+    for name in ("probabilities", "novelty", "amounts"):
+        values, others = (getattr(evaluation.verdicts, name) for evaluation in (expected, found))
+        np.testing.assert_array_equal(values[own], others[own])
+        assert not np.allclose(values[~own], others[~own])
 
 
 @pytest.mark.parametrize("factor", [1e-3, 1e6])

@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -37,21 +36,6 @@ DAMAGE = (
 def save_nose(nose: Nose, path: str | Path) -> None:
     """Write `nose` to `path` in one step. The same nose always gives the same bytes."""
     write_atomically(Path(path), nose_file(nose))
-
-
-def check_destination(path: Path) -> None:
-    """Refuse, before any work is done, a path that cannot take a model or holds something else."""
-    if path.is_dir():
-        raise EnoseError(f"{path}: is a folder; name the model file, such as {path / 'nose.enose'}")
-    if path.suffix == ".html":
-        raise EnoseError(f"{path}: that name is the report's; end the model's in .enose")
-    if path.exists() and path.suffix != ".enose":
-        raise EnoseError(f"{path}: exists already; only a file ending in .enose is replaced")
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not folder.is_dir():
-        raise EnoseError(f"{path}: cannot be written, because {folder} is not a folder")
-    if not os.access(folder, os.W_OK):
-        raise EnoseError(f"{path}: cannot be written, because {folder} is read-only")
 
 
 def nose_file(nose: Nose) -> bytes:

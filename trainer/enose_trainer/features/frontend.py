@@ -183,8 +183,6 @@ class FrontEnd:
             values[:, starts[can_swing] + 1] -= swing
         return self.untransform(values)
 
-    steady_windows = example_windows
-
     def responses(self, levels: Floats) -> Floats:
         """The features before scaling, [windows, features]."""
         rows = levels[:, : len(self.timing.steps)]

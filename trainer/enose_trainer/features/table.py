@@ -222,8 +222,3 @@ def with_answers(dataset: Dataset, classes: bool) -> Dataset:
     if gaps:
         log.warning("%s: left out %d run(s) with no %s", dataset.source, len(gaps), answer)
     return replace(dataset, samples=kept) if gaps else dataset
-
-
-def baseline_range(frontend: FrontEnd, levels: Floats) -> Floats | None:
-    """TEMPORARY: use `clean_air.baseline_range`."""
-    return clean_air.baseline_range(frontend, levels)

@@ -64,7 +64,6 @@ def fit_lines(
         amounts: The amount of each row. Rows with NaN are not used.
         importance: The weight of each row, by default 1.
     """
-    amounts = amounts.ravel()  # TEMPORARY
     known = amounts[~np.isnan(amounts)]
     scales = [AmountScale(signed=bool((known < 0).any()))]
     if len(known) and known.min() >= 0 and known.max() > 0:

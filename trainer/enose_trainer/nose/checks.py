@@ -45,7 +45,6 @@ def check_nose(nose: object) -> Nose:
     wanted = {"embedding": widths["embedding"], "distances": classes}
     if nose.labels:
         wanted |= {"scores": classes, "probabilities": classes}
-    widths.pop("amount", None)  # TEMPORARY
     _require("outputs", widths == wanted and bool(nose.labels or nose.amounts))
     _check_amounts(nose, classes)
     if nose.compensation is not None:

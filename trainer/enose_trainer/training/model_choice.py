@@ -188,3 +188,13 @@ def _usable(split: Split) -> Pairs:
 def _tried(split: Split) -> Pairs:
     """The folds to compare methods on. Rows that cannot be divided have to be on both sides."""
     return _usable(split) or [(split.rows, split.rows)]
+
+
+# TEMPORARY: until screening/selection.py calls train_folds.
+def _best_nose(self, recipe, split):
+    self.choice = choose_noses([(self.table, split)], recipe)[0]
+    self.judge = lambda _, rows: self.choice.judge(rows)
+    return self.choice.nose, self.choice.candidates
+
+
+Trials.best_nose = _best_nose
