@@ -193,8 +193,9 @@ def _tried(split: Split) -> Pairs:
 # TEMPORARY: until screening/selection.py calls train_folds.
 def _best_nose(self, recipe, split):
     self.choice = choose_noses([(self.table, split)], recipe)[0]
-    self.judge = lambda _, rows: self.choice.judge(rows)
     return self.choice.nose, self.choice.candidates
 
 
 Trials.best_nose = _best_nose
+_judge = Trials.judge
+Trials.judge = lambda t, *a: _judge(t, *a) if len(a) == 3 else t.choice.judge(a[1])
