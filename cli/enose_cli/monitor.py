@@ -53,6 +53,7 @@ def command(
     from rich.live import Live
     from rich.text import Text
 
+    from enose_deploy.link import LinkLost
     from enose_deploy.monitor import describe_present, describe_result, monitor
     from enose_trainer.common.safe_text import printable
     from enose_trainer.model_file import load_nose
@@ -75,22 +76,33 @@ def command(
     )
     live = Live(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty())
 
+    so_far: list[Event] = []
+
+    def collect(instrument: "Instrument", event: "Event") -> None:
+        if event["event"] == "verdict":
+            so_far.append(event)
+
     def show(instrument: "Instrument", event: "Event") -> None:
         if result := describe_result(instrument, event):
             print(printable(result), flush=True)
         live.update(Text("\n".join(map(printable, describe_present(instrument)))))
 
-    with live:
-        verdicts = monitor(
-            source or port,
-            model=load_nose(model) if model else None,
-            count=count,
-            odours=names(odours),
-            log_file=log,
-            append=append,
-            on_event=None if as_json else show,
-            seed=seed,
-            enter=None if port == "virtual" else enter_key(),
-        )
+    try:
+        with live:
+            verdicts = monitor(
+                source or port,
+                model=load_nose(model) if model else None,
+                count=count,
+                odours=names(odours),
+                log_file=log,
+                append=append,
+                on_event=collect if as_json else show,
+                seed=seed,
+                enter=None if port == "virtual" else enter_key(),
+            )
+    except LinkLost:
+        if so_far:
+            print_json({"verdicts": so_far})
+        raise
     if as_json:
         print_json({"verdicts": verdicts})

@@ -20,16 +20,26 @@ from tests.deploy.bundles import RIG, bundle_in, rig_in
 LABELS = ["gin", "rum", "whisky"]
 BUTTON_RIG = "button_pin = 14\n" + RIG.replace("[sniff]", '[sniff]\ntrigger = "button"')
 OWN_MAIN = """\
-import enose_board
+import enose_board, time
+
+time.sleep(5)
 
 def on_event(event):
     if event["event"] == "verdict":
         print("I smell", event["label"])
         1 / 0
 
-with enose_board.load(on_event=on_event) as nose:
+nose = enose_board.load(on_event=on_event)
+"""
+OWN_LOOP = "while True: time.sleep_ms(nose.step())"
+OWN_TASKS = """\
+import asyncio
+
+async def blink():
     while True:
-        __import__("time").sleep_ms(nose.step())
+        await asyncio.sleep(1)
+
+asyncio.run(asyncio.gather(blink(), nose.run_async()))
 """
 
 
@@ -75,13 +85,16 @@ def test_a_short_model_is_right_with_early_and_late_presses(first, tmp_path):
     assert sum(v["label"] == v["presented"] and not v["unknown"] for v in verdicts) >= 27
 
 
-def test_the_virtual_board_runs_the_users_main(board, caplog):
-    (board / "main.py").write_text(OWN_MAIN, encoding="utf-8")
+@pytest.mark.parametrize("ending", [OWN_LOOP, OWN_TASKS], ids=["loop", "asyncio"])
+def test_the_virtual_board_runs_the_users_main(board, caplog, ending):
+    (board / "main.py").write_text(OWN_MAIN + ending, encoding="utf-8")
     with caplog.at_level(logging.INFO, "enose"):
         assert [v["label"] for v in monitor("virtual", odours=["rum", "gin"])] == ["rum", "gin"]
     assert "I smell rum" in caplog.text and "raised ZeroDivisionError" in caplog.text
     assert "without main.py" not in caplog.text
 
+
+def test_a_main_that_fails_is_reported_and_none_is_needed(board, caplog):
     (board / "main.py").write_text("import missing", encoding="utf-8")
     with pytest.raises(EnoseError, match="stopped with ImportError"):
         monitor("virtual")

@@ -198,7 +198,7 @@ def test_the_card_groups_heater_steps_and_marks_the_environment(tmp_path):
     assert keys["sensors"] == {"bme688": [f"bme688_{step}" for step in range(10)]}
     assert keys["environment"] == ["temperature", "humidity", "pressure"]
     assert keys["transforms"]["sgp40"] == "none"
-    assert (keys["window_s"], keys.get("baseline_s")) == (32.4, None)
+    assert (keys["window_s"], keys.get("baseline_s")) == (53.9, None)
 
 
 @pytest.mark.parametrize(

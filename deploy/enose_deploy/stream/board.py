@@ -2,7 +2,6 @@
 
 import json
 import logging
-import math
 import sys
 import tempfile
 from array import array
@@ -32,6 +31,9 @@ log = logging.getLogger("enose")
 
 GAP_READINGS, GAP_S = 2.5, 1.0
 """A pause interrupts the stream if it is longer than both of these. One torn line does not."""
+
+JITTER_S = 0.1
+"""USB and the operating system may delay a line by this much."""
 
 REWARM_S = 60.0
 """Unplugged sensors cool down. Without --warm-up, this is the longest wait after they are back."""
@@ -129,8 +131,8 @@ class StreamBoard:
         """Feed a line of readings to the loop, unless it is the first after an interruption."""
         self._waited_before_s = self._port.waited_s
         # A sketch may repeat its banner while it runs. The readings then stay on time.
-        restarted = self._saw_banner and not math.isclose(pause_s, self._period_s, rel_tol=0.5)
-        if self._clock_jumped(line) or restarted:
+        on_time = abs(pause_s - self._period_s) <= max(self._period_s / 2, JITTER_S)
+        if self._clock_jumped(line) or (self._saw_banner and not on_time):
             self._interrupt("the sketch has restarted or paused", 0.0)
         self._saw_banner = False
         if self._missed:

@@ -13,7 +13,6 @@ from statistics import median
 from enose_deploy.stream.lines import Line, header_names, parse_line
 from enose_deploy.stream.options import Stream
 from enose_deploy.stream.port import LinePort
-from enose_trainer.common.limits import MAX_RATE_HZ
 from enose_trainer.data.names import kind_of, time_unit_of, unit_of
 from enose_trainer.errors import EnoseError
 
@@ -23,6 +22,9 @@ FEWEST_LINES = 12
 MOST_LINES = 400
 MEASURE_S = 3.0
 """The rate is measured over at least this time, unless MOST_LINES come sooner."""
+
+SHORTEST_MEASURE_S = 0.9
+"""Lines that all come within this time may have been waiting in a buffer, and show no rate."""
 
 STEP_TOLERANCE = 0.1
 CLOCK_UNITS_S = {"ms": 1e-3, "s": 1.0, "us": 1e-6}
@@ -86,7 +88,7 @@ def learn_layout(port: LinePort, stream: Stream) -> Layout:
         alike.append(heard[-1])
         if len(alike) > 1:
             deadline = time.monotonic() + stream.timeout_s
-        if len(alike) >= FEWEST_LINES and _is_countdown([arrival.line for arrival in alike]):
+        if len(alike) == FEWEST_LINES and _is_countdown(alike):
             log.info("The sketch is only counting so far. Waiting for its readings.")
             del alike[0]
             continue
@@ -111,8 +113,9 @@ def _why_no_readings(heard: Sequence[_Arrival], port: LinePort, stream: Stream) 
     )
 
 
-def _is_countdown(lines: Sequence[Line]) -> bool:
+def _is_countdown(arrivals: Sequence[_Arrival]) -> bool:
     """Tell whether these lines only count, as `Warming up: 59` does."""
+    lines = [arrival.line for arrival in arrivals]
     places = range(len(lines[0].fields))
     return all(_steady_step(_values(lines, place)) for place in places)
 
@@ -155,7 +158,7 @@ def _layout(arrivals: Sequence[_Arrival], heard: Sequence[Line], stream: Stream)
     start = next(index for index, line in enumerate(heard) if line is first)
     banner = {line.text for line in heard[:start] if line.has_words and counts[line.text] == 1}
     rate_hz = stream.rate_hz or (rate_hz and float(f"{rate_hz:.3g}"))
-    return Layout(tuple(readings), tuple(columns), clock, rate_hz, frozenset(banner - set(headers)))
+    return Layout(tuple(readings), tuple(columns), clock, rate_hz, frozenset(banner))
 
 
 def _names(reading: Line, header: list[str] | None, stream: Stream) -> Sequence[str]:
@@ -195,9 +198,11 @@ def _clock_step(name: str, place: int, values: Sequence[Decimal]) -> float:
 
 def _arrival_rate(times_s: Sequence[float]) -> float | None:
     """Time many lines at once, because USB delivers them in bunches."""
-    span = len(times_s) // 2
+    if times_s[-1] - times_s[0] < SHORTEST_MEASURE_S:
+        return None
+    span = len(times_s) // 8  # A lost line then lengthens only a few of the spans.
     period_s = median((b - a) / span for a, b in zip(times_s, times_s[span:], strict=False))
-    return 1 / period_s if period_s * MAX_RATE_HZ > 10 else None
+    return 1 / period_s if period_s else None
 
 
 def _clock_rate(name: str, unit: str, step: float, arrival_hz: float | None) -> float | None:

@@ -15,7 +15,7 @@ class LinePort:
     """The lines that arrive on a serial port. Nothing is ever sent to it.
 
     Attributes:
-        waited_s: The total time for which nothing arrived. It does not grow while this computer
+        waited_s: The total time spent waiting for bytes. It does not grow while this computer
             is busy with other work, so it shows real pauses of the sketch.
         unplugged: Whether the port is gone. It is opened again as soon as it is back.
     """
@@ -44,6 +44,7 @@ class LinePort:
             self._serial.close()
 
     def _receive(self) -> bytes:
+        start_s = time.monotonic()
         try:
             if self.unplugged:
                 time.sleep(POLL_S)
@@ -54,6 +55,6 @@ class LinePort:
             # While the old port is open, Linux would give the board another name when it is back.
             self.close()
             self.unplugged, received = True, b""
-        if not received:
-            self.waited_s += POLL_S
+        elapsed_s = time.monotonic() - start_s
+        self.waited_s += min(elapsed_s, POLL_S) if received else elapsed_s
         return received

@@ -15,6 +15,7 @@ import select
 import sys
 
 import clock
+import fast_asyncio
 import machine
 from wiring import Wiring
 
@@ -52,7 +53,7 @@ class Air:
         self._arrives_s = self._leaves_s = self._press_s = NEVER
         self._removal_s = 0.0
         self._nose: "Any" = None
-        self._waiting = True
+        self._started = self._waiting = False
         self._stdin = select.poll()
         self._stdin.register(sys.stdin, select.POLLIN)
         random.seed(seed)
@@ -73,12 +74,14 @@ class Air:
 
         builtins.print = watched_print
         clock.on_sleep = self._on_sleep
+        fast_asyncio.install()
 
     def _on_event(self, event: "dict[str, Any]") -> None:
         name = event.get("event")
-        if name == "status":
+        if name == "status" and not self._started:
             from enose.commands import COMMANDS
 
+            self._started = self._waiting = True
             COMMANDS.update(level=self._level, cup=self._cup, press=self._press, go=self._go)
         elif name == "reading":
             self._move(1 / self._config["rate_hz"])
