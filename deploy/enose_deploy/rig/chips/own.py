@@ -36,10 +36,9 @@ class Description(Chip):
 
     def on_board(self) -> Driver:
         conditions = self.model_dump(include={"file", "settings"})
-        decimals = [channel.decimals for channel in self.channels]
         return Driver(
             modules=(f"own_{self.file.removesuffix('.py')}",),
-            settings=self.driver_settings("pins", "settings", "measure_s") | {"decimals": decimals},
+            settings=self.driver_settings("pins", "settings", "measure_s"),
             channels=tuple(
                 RigChannel(
                     c.name,

@@ -54,7 +54,9 @@ class Wiring:
 
     def _connect(self, name: str, settings: dict) -> object:
         """Make and connect the fake for the driver with this name."""
-        name = "own" if name.startswith(own.PREFIX) else name
+        if name.startswith(own.PREFIX):
+            decimals = [self._config["channels"][c]["decimals"] for c in settings["channels"]]
+            name, settings = "own", dict(settings, decimals=decimals)
         fake = __import__("fakes." + name, None, None, ("Fake",)).Fake(settings)
         fake.connect(self._config["buses"])
         return fake

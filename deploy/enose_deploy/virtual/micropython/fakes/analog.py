@@ -23,7 +23,7 @@ class FakeSensor(FakeChip):
             return value * lower / (upper + lower) if self.plugged else 0.0
         sensor = value if self.plugged else 1e15
         to_supply, to_ground = sensor, settings["load_ohms"]
-        if settings["load_to"] == "supply":
+        if settings.get("load_to") == "supply":
             to_supply, to_ground = to_ground, to_supply
         to_ground = to_ground * (upper + lower) / (to_ground + upper + lower)
         volts = settings["supply_uv"] / 1e6 * to_ground / (to_ground + to_supply)

@@ -25,6 +25,8 @@ def install() -> None:
 
 
 class Fake(FakeChip):
+    """Its settings also hold the "decimals" of each channel."""
+
     def connect(self, buses: dict) -> None:
         _chips[self.settings["channels"][0]] = self
 
@@ -38,10 +40,10 @@ class Driver:
     def run(self, values: list) -> object:
         settings = self._settings
         while True:
-            yield int(1000 * settings["measure_s"])
+            yield int(1000 * settings.get("measure_s", 0))
             chip = _chips.get(settings["channels"][0])
             if chip is None or not chip.plugged:
                 raise OSError(errno.EIO)
-            for place, decimals in enumerate(settings["decimals"]):
+            for place, decimals in enumerate(chip.settings["decimals"]):
                 values[place] = round(chip.values[place] * 10**decimals)
             yield _DONE
