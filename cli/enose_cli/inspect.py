@@ -1,15 +1,14 @@
 """`enose inspect`: show what is in the data, and what was assumed to read it."""
 
+import logging
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from enose_cli.options import Data, Groups, Json, names
+from enose_cli.options import Data, Groups, Json, Sensors, names
 from enose_cli.output import print_json, print_table, warn
-from enose_trainer.common.atomic import write_atomically
-from enose_trainer.common.safe_text import file_stem, printable
-from enose_trainer.errors import EnoseError
+from enose_trainer.common.safe_text import printable
 
 SHAPES = {"sniffs": "Sniffs", "clips": "Clips, or runs of a log", "table": "Rows of a table"}
 MOST_SHOWN = 40
@@ -18,38 +17,49 @@ MOST_SHOWN = 40
 def command(
     data: Data,
     groups: Groups = None,
+    sensors: Sensors = None,
     card: Annotated[
-        bool, typer.Option("--write-card", help="Save what was worked out as a card to edit.")
+        bool, typer.Option("--write-card", help="Save the guesses as a card that you can edit.")
     ] = False,
     report: Annotated[bool, typer.Option("--report", help="Write an HTML page of plots.")] = False,
     json: Json = False,
 ) -> None:
-    """Show what is in the data, and what was assumed to read it."""
-    file = data.pop() if len(data) > 1 else None
-    if file and card == report:
-        raise EnoseError(f"{file}: a second path needs one of --write-card and --report")
-    if file and report and file.suffix.lower() != ".html":
-        raise EnoseError(f"{file}: a report's name must end in .html")
+    """Show what is in the data and how it was read.
 
-    from enose_trainer.data import read_data, summarise, write_card
-    from enose_trainer.health import health_warnings
+    To choose the file that --write-card or --report writes, add its name after DATA. The name
+    must end in .toml for a card, or in .html for a report.
+    """
+    from enose_trainer.inspection import inspect_data
 
-    dataset = read_data(data, names(groups))
-    result = summarise(dataset) | {"warnings": health_warnings(dataset)}
-    if card:
-        result["card"] = str(write_card(dataset, file))
-    if report:
-        from enose_trainer.report import data_report
-
-        page = file or Path(f"{file_stem(data[0].absolute().stem)}.data.html")
-        write_atomically(page, data_report(dataset).encode("utf-8"))
-        result["report"] = str(page)
+    paths = list(data)
+    page = _output(paths, ".html") if report else False
+    new_card = _output(paths, ".toml") if card else False
+    if not json:  # The guesses are printed below the table.
+        logging.getLogger("enose").addFilter(lambda record: not hasattr(record, "reading_note"))
+    result = inspect_data(
+        paths,
+        names(groups),
+        sensors=names(sensors),
+        card=new_card,
+        report=page,
+    )
     for warning in result["warnings"]:
         warn(printable(warning))
     if json:
         print_json(result)
     else:
         _print(result)
+
+
+def _output(paths: list[Path], suffix: str) -> Path | bool:
+    """Take the name of the output off `paths`. True means that the user gave none."""
+    outputs = [path for path in paths[1:] if path.suffix.lower() == suffix]
+    is_data = paths[-1].exists() and paths[-1] not in paths[:-1]
+    if not outputs and (is_data or len(paths) == 1 or paths[-1].suffix in (".html", ".toml")):
+        return True
+    output = (outputs or paths)[-1]
+    paths.remove(output)
+    return output
 
 
 def _print(result: dict[str, Any]) -> None:
@@ -59,8 +69,11 @@ def _print(result: dict[str, Any]) -> None:
     unlabelled = {"no label": result["unlabelled"]} if result["unlabelled"] else {}
     lines.append(f"Labels: {_counts(result['labels'] | unlabelled)}")
     lines.append(f"Groups: {_counts(result['samples_by_group'])}")
-    if amounts := result["amounts"]:
-        lines.append(f"Amounts: {amounts['min']:g} to {amounts['max']:g} {amounts['unit']}")
+    for name, amounts in result["amounts_by_name"].items():
+        span = f"{_cell(amounts['min'])} to {_cell(amounts['max'])} {amounts['unit']}"
+        lines.append(f"Amounts: {span}" if result["amounts"] else f"Amounts of {name}: {span}")
+    if duty := result["duty_cycle"]:
+        lines.append(f"Duty cycle: {duty['scans']} scans, then {duty['sleeps']} sleeps")
     lines.append(f"Skipped lines: {_counts(result['skipped'])}")
     typer.echo("\n".join(map(printable, lines)) + "\n")
 

@@ -96,13 +96,14 @@ def test_a_folder_that_is_the_group_is_not_the_label(write, tmp_path):
 @pytest.mark.parametrize(
     ("names", "labels"), [(("gin", "rum"), ("gin", "rum")), (("10ppm", "20ppm"), ())]
 )
-def test_paths_that_only_name_the_amounts_are_no_labels(write, tmp_path, names, labels):
+def test_paths_that_only_name_the_amounts_are_no_labels(write, tmp_path, model_of, names, labels):
     for amount, name in enumerate(names):
         write(f"{name}/a.csv", f"time,amount,a\n0,{amount},5\n1,{amount},7\n")
     dataset = read_data(tmp_path)
     assert dataset.labels == labels
     lone = write("new/gin.csv", "time,amount,a\n0,3,5\n1,3,7\n")
-    assert (read_data(lone).labels, read_data(lone, layout=dataset.layout).labels) == ((), ("gin",))
+    assert read_data(lone).labels == ()
+    assert read_data(lone, model=model_of(tmp_path / names[0], labels=labels)).labels == labels[:1]
 
 
 def test_a_link_back_into_the_folder_is_read_once(write, tmp_path):
@@ -121,7 +122,7 @@ MISTAKES = {
     'files = [""]': "key 'files'",
     "name_pattern = '('": "key 'name_pattern': not a regular expression",
     "name_pattern = '(?P<lable>.)'": "key 'name_pattern': the named groups are",
-    "name_pattern = '((a{999}){999}){999}'": "key 'name_pattern': repeat counts",
+    "name_pattern = '[[:alpha:]]'": "key 'name_pattern': not a regular expression",
     "name_pattern = 'rum'": "key 'name_pattern' does not match gin.csv",
     'label_column = "gas"': "key 'label_column' names column 'gas', and the files have only time,",
     'units = {c = "V"}': "key 'units' names column 'c'",
@@ -144,7 +145,7 @@ def test_a_mistake_in_a_card_names_the_card_and_the_key(write, tmp_path, text, m
 
 
 def test_a_pattern_that_never_ends_is_stopped(write, tmp_path, monkeypatch):
-    monkeypatch.setattr("enose_trainer.data.files.PATTERN_TIMEOUT_S", 0.05)
+    monkeypatch.setattr("enose_trainer.data.paths.name_pattern.TIMEOUT_S", 0.3)
     write("a" * 60 + ".csv", HEADED)
     write("dataset.toml", "name_pattern = '^(a|aa)+$'")
     with pytest.raises(EnoseError, match="name_pattern takes too long"):

@@ -95,7 +95,7 @@ def test_edge_impulse_json(write):
         (edge_impulse([[1, 2], [3]]), "row 2 of `values` has 1 readings for 2 sensors"),
         (edge_impulse([[1, 2], [3, "x"]]), r"key 'payload\.values\[2\]"),
         ('{"payload": {}}', r"the key 'payload\.interval_ms' is missing"),
-        ("[1, 2]", "the JSON has no `payload`"),
+        ("[1, 2]", "the JSON has no list of records"),
         ("[" * 100_000, "not valid JSON"),
     ],
     ids=range(5),

@@ -48,7 +48,7 @@ def test_names(write):
 
 @pytest.mark.parametrize(
     ("limit", "message"),
-    [("files.MAX_FILES", "limit of 3 files"), ("loading.MAX_VALUES", "limit of 3 values")],
+    [("paths.search.MAX_FILES", "limit of 3 files"), ("formats.MAX_VALUES", "limit of 3 values")],
 )
 def test_totals(write, tmp_path, monkeypatch, limit, message):
     monkeypatch.setattr(f"enose_trainer.data.{limit}", 3)

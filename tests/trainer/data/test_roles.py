@@ -71,9 +71,19 @@ def test_a_clock_that_restarts_or_stops_for_long_starts_a_sample(write):
     ]
 
 
-def test_a_log_with_the_newest_line_first_is_refused(write):
-    with pytest.raises(EnoseError, match="time runs backwards in column 'time'"):
-        read_data(write("gin.csv", table(time=STEPS[::-1], gas=GAS)))
+@pytest.mark.parametrize("form", CLOCKS)
+def test_a_log_with_the_newest_line_first_is_read_from_the_bottom(write, form):
+    name, values = CLOCKS[form]
+    text = table(**{name: values[::-1]}, gas=GAS[::-1], label=LABELS[::-1])
+    dataset = read_data(write("log.csv", text))
+    assert [(s.label, s.line) for s in dataset.samples] == [("gin", 41), ("rum", 21)]
+    assert (dataset.samples[0].readings[:, 0].tolist(), dataset.rate_hz) == (GAS[:20].tolist(), 0.5)
+
+
+def test_a_log_in_no_order_is_refused(write):
+    shuffled = np.random.default_rng(2).permutation(ROWS) / 2
+    with pytest.raises(EnoseError, match="time goes back and forth in column 'time'"):
+        read_data(write("gin.csv", table(time=shuffled, gas=GAS)))
 
 
 def test_without_a_clock_the_rate_is_assumed_aloud(write):
@@ -173,8 +183,10 @@ def test_columns_are_matched_by_name_from_file_to_file(write, tmp_path):
         read_data(tmp_path)
 
 
-def test_one_channel_in_two_units_is_refused(write, tmp_path):
+def test_one_channel_in_two_units_is_converted_or_refused(write, tmp_path):
     write("gin.csv", "time,a\ns,V\n0,1\n1,1\n")
     write("rum.csv", "time,a\ns,mV\n0,900\n1,900\n")
-    with pytest.raises(EnoseError, match="'a' is in V in some files and in mV"):
+    assert [s.readings[0, 0] for s in read_data(tmp_path).samples] == [1, 0.9]
+    write("tea.csv", "time,a (ohm)\n0,900\n1,900\n")
+    with pytest.raises(EnoseError, match=r"tea\.csv: 'a' is in ohm here, and in V"):
         read_data(tmp_path)

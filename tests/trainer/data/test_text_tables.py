@@ -145,7 +145,7 @@ def test_the_arduino_monitor_and_plotter(write):
 
 def test_a_comma_before_three_digits_needs_the_card(write):
     path = write("a.tsv", "label\ta\ngin\t1,234\nrum\t2,500\n")
-    with pytest.raises(EnoseError, match=r"a\.tsv, line 2, column 2: '1,234' may be .* decimal ="):
+    with pytest.raises(EnoseError, match=r"a\.tsv, line 2, column 2: '1,234' may be .*`decimal ="):
         read_data(path)
     for decimal, first in ((",", 1.234), (".", 1234)):
         write("dataset.toml", f'decimal = "{decimal}"')
@@ -156,8 +156,7 @@ BAD = {
     "": "the file is empty",
     HEADER: "found no line of readings",
     with_line("0.7,gin,oops,20"): "line 4, column 'mq3': 'oops' is not a number",
-    with_line("0.7,gin,,20"): "line 4, column 'mq3': the value is missing",
-    with_line("0.7,gin,NaN,20"): "line 4, column 'mq3': the value is missing",
+    with_line(",gin,5,20"): "line 4, column 'time': the value is missing",
     with_line("0.7,gin,inf,20"): "line 4, column 'mq3': 'inf' is not a number",
     with_line("0.7,gin,1e200,20"): "line 4, column 'mq3': 1e+200 is past the limit",
     with_line("0.7,gin,5,warm"): "line 4, column 'Température': 'warm' is not a number",
@@ -168,7 +167,9 @@ BAD = {
     "label,a\ngin,oops\ngin,1\nrum,2\n": "line 2, column 'a': 'oops'",
     "label,a,b\ngin,1,2\ngin,ERR,ERR\nrum,2,3\n": "line 3, column 'a': 'ERR'",
     "oops,2,3\n4,5,6\n7,8,9\n": "line 1, column 's1': 'oops'",
-    "label,a,b\ngin,1,3.1 V\nrum,2,3.3 V\n": "line 2, column 'b': '3.1 V' is not a number",
+    "label,a,b\ngin,1,3.1 x\nrum,2,3.3 x\n": "line 2, column 'b': '3.1 x' is not a number",
+    "label,a\ngin,950\ngin,970\nrum,1.2k\n": "line 4, column 'a': '1.2k' is not a number",
+    "label,a\ngin,9 V\ngin,8 V\nrum,2 ohm\n": "line 4, column 'a': '2 ohm' is not a number",
     "label,a,b\n" + "gin,1,2\n" * 3 + "gin,1,ERR\n" * 20: "line 5, column 'b': 'ERR'",
     "mq3\n3,75\n3,5\n": "line 2: '3,75' may be one number or two",
     "time,a\n0,1,2\n1,3,4\n": "line 1: the header has 2 names, and the lines below have 3",

@@ -8,11 +8,19 @@ MAX_FILE_BYTES = 256 * 2**20
 """One data file. A workbook's sheets count at their unpacked size."""
 
 MAX_FILES = 100_000
-MAX_VALUES = 250_000_000
-"""Readings times channels in one data set: 2 GB of floats."""
+MAX_LINES = 5_000_000
+"""Lines in one data file."""
+
+MAX_VALUES = 100_000_000
+"""Lines times columns in one data set. They take 800 MB as floats."""
+
+MAX_SAMPLES = 500_000
+MAX_TABLE_VALUES = 20_000_000
+"""Rows times channels in a feature table. Training works on all of them, and not on a summary."""
 
 MAX_CHANNELS = 1024
 MAX_CLASSES = 255
+MAX_AMOUNTS = 16
 MAX_NAME_LENGTH = 200
 """Characters in a label, a group or a channel's name."""
 

@@ -1,8 +1,16 @@
-"""Reading recordings and feature tables as people save them."""
+"""Reading recordings and feature tables as people save them.
+
+`pipeline.read_data` takes these steps, and each step has its folder:
+
+1. `paths` finds the files and their card.
+2. `formats` parses each file into raw tables. Formats that hold rows of text use `cells`.
+3. `columns` gives each column a name and a role, such as label, time or sensor.
+4. `samples` cuts the tables into the samples of a `dataset.Dataset`.
+"""
 
 from enose_trainer.data.card import Card
-from enose_trainer.data.draft import write_card
-from enose_trainer.data.reading import read_data
+from enose_trainer.data.card_writer import write_card
+from enose_trainer.data.pipeline import read_data
 from enose_trainer.data.summary import summarise
 
 __all__ = ["Card", "read_data", "summarise", "write_card"]

@@ -1,10 +1,8 @@
-"""The data card: what files cannot say about themselves."""
+"""The data card, which states what the files cannot say about themselves."""
 
 from collections.abc import Mapping
-from math import prod
 from typing import Annotated, Any, Literal, Self
 
-import regex
 import tomli_w
 from pydantic import BeforeValidator, ConfigDict, Field, JsonValue, field_validator, model_validator
 
@@ -12,18 +10,27 @@ from enose_trainer.common.limits import MAX_CHANNELS, MAX_RATE_HZ, MIN_RATE_HZ
 from enose_trainer.common.safe_text import checked_name
 from enose_trainer.common.toml_file import Keys, check_keys
 from enose_trainer.data.names import fold
+from enose_trainer.data.paths.name_pattern import checked_pattern
 
-Names = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+_ONE_OR_MORE = BeforeValidator(lambda value: value if isinstance(value, list | None) else [value])
+Names = Annotated[list[str], _ONE_OR_MORE]
 Seconds = Annotated[float, Field(gt=0, le=1e6)]
+Marker = Annotated[str, Field(min_length=1)]
 
-MOST_REPEATS = 100_000
-ROLE_KEYS = ("label_column", "group_column", "amount_column", "time_column")
-NOT_IN_LAYOUT = {"files", "encoding", "delimiter", "rig", "units", "skip_bad_lines"}
-"""Keys that hold for the training files alone, and would misread others."""
+ROLE_KEYS = ("label_column", "group_column", "amount_column", "time_column", "date_column")
+NOT_IN_LAYOUT = {
+    *("files", "encoding", "delimiter", "day_first", "skip_bad_lines"),
+    *("units", "rig", "duty_cycle"),
+}
+"""Keys that are true of the training files only. A model does not apply them to other files."""
 
 
 class Card(Keys):
-    """The keys of a data card, all optional. docs/data.md describes them."""
+    """The keys of a data card, which are all optional. docs/data.md describes them.
+
+    A key that the data's own card gives is *stated*, and the files must agree with it. A key that
+    comes from a model or from a file format is a *hint*, which is used only where it fits.
+    """
 
     model_config = ConfigDict(strict=True)
 
@@ -32,12 +39,20 @@ class Card(Keys):
     encoding: str | None = None
     delimiter: Literal[",", ";", "\t", "|", " "] | None = None
     decimal: Literal[".", ","] | None = None
+    day_first: bool | None = None
     skip_bad_lines: bool = False
+    missing: Annotated[list[float | str] | None, _ONE_OR_MORE] = None
+    transpose: bool | None = None
+    start_marker: Marker | None = None
+    stop_marker: Marker | None = None
     columns: Names = Field(default_factory=list)
-    label_column: str | None = None
+    channel_column: str | None = None
+    label_column: str | list[str] | None = None
     group_column: str | None = None
-    amount_column: str | None = None
+    group_by: Literal["file", "day", "month"] | None = None
+    amount_column: str | list[str] | None = None
     time_column: str | None = None
+    date_column: str | None = None
     time_unit: Literal["ns", "us", "ms", "s", "min", "h", "days"] | None = None
     environment: Names = Field(default_factory=list)
     ignore: Names = Field(default_factory=list)
@@ -46,7 +61,10 @@ class Card(Keys):
     window_s: Seconds | None = None
     features_per_sensor: Annotated[int, Field(ge=1, le=MAX_CHANNELS)] | None = None
     heater_profile: str | None = None
-    amount_unit: str = ""
+    duty_cycle: dict[Literal["scans", "sleeps"], Annotated[int, Field(ge=0, le=10_000)]] = Field(
+        default_factory=dict
+    )
+    amount_unit: str | list[str] = ""
     units: dict[str, str] = Field(default_factory=dict)
     transforms: dict[str, Literal["log", "none"]] = Field(default_factory=dict)
     sensors: dict[str, Names] = Field(default_factory=dict)
@@ -57,17 +75,7 @@ class Card(Keys):
     @field_validator("name_pattern")
     @classmethod
     def _check_pattern(cls, pattern: str | None) -> str | None:
-        # The compiler unrolls counted repeats, so nested ones can fill the memory.
-        counts = regex.findall(r"\{[\s,]*(\d+)", pattern or "")
-        if prod(max(1, int(count)) for count in counts) > MOST_REPEATS:
-            raise ValueError(f"repeat counts may multiply to at most {MOST_REPEATS:,}")
-        try:
-            groups = set(regex.compile(pattern or "").groupindex)
-        except (regex.error, RecursionError) as error:
-            raise ValueError(f"not a regular expression: {error}") from error
-        if unknown := groups - {"label", "group", "amount"}:
-            raise ValueError(f"the named groups are label, group and amount, not {min(unknown)!r}")
-        return pattern
+        return pattern and checked_pattern(pattern)
 
     @field_validator("encoding")
     @classmethod
@@ -85,45 +93,69 @@ class Card(Keys):
             return value
         raise ValueError(f'should be seconds above 0 or "auto", not {value!r}')
 
+    @field_validator("label_column", "amount_column", "amount_unit", mode="before")
+    @classmethod
+    def _check_texts(cls, value: object) -> object:
+        texts = value if isinstance(value, list) else [value]
+        if value is None or all(isinstance(text, str) for text in texts):
+            return value
+        raise ValueError(f"should be a text in quotes, or a list of texts, not {value!r:.60}")
+
     @model_validator(mode="after")
     def _check_agreement(self) -> Self:
         if self.features_per_sensor and (self.rate_hz or self.baseline_s or self.window_s):
             raise ValueError(
                 "features_per_sensor marks a table, which has no rate_hz, baseline_s or window_s"
             )
-        for text in (*self.columns, *self.sensors, *self.labels.values(), *self.units.values()):
+        if self.group_by and self.group_column:
+            raise ValueError("group_by and group_column both give the group; keep one of them")
+        if self.duty_cycle and (len(self.duty_cycle) < 2 or not self.duty_cycle["scans"]):
+            raise ValueError("write the duty cycle as in duty_cycle = {scans = 5, sleeps = 10}")
+        amounts = len(self.listed("amount_column"))
+        if isinstance(self.amount_unit, list) and len(self.amount_unit) != amounts:
+            raise ValueError(f"amount_unit needs one unit for each of the {amounts} amount columns")
+        names = (*self.columns, *self.sensors, *self.labels.values(), *self.units.values())
+        for text in (*names, *self.listed("amount_unit")):
             checked_name(text, "a name in the card")
-        checked_name(self.amount_unit, "amount_unit")
-        roles = {key: [name] for key in ROLE_KEYS if (name := getattr(self, key))}
-        roles |= {"environment": self.environment, "ignore": self.ignore}
         seen: dict[str, str] = {}
-        for key, names in roles.items():
-            for name in names:
+        for key in (*ROLE_KEYS, "channel_column", "environment", "ignore"):
+            for name in self.listed(key):
                 if seen.setdefault(fold(name), key) != key:
                     raise ValueError(f"column {name!r} is in both {seen[fold(name)]} and {key}")
         return self
 
+    def listed(self, key: str) -> list[str]:
+        """The names that `key` holds, as a list. For `sensors`, these are the channels."""
+        if key == "sensors":
+            return [name for names in self.sensors.values() for name in names]
+        value = getattr(self, key)
+        return [name for name in ([value] if isinstance(value, str) else value or ()) if name]
+
     def states(self, key: str) -> bool:
-        """Whether the data's own card gives `key`, which must then fit. Other keys are hints."""
+        """Whether the data's own card gives `key`."""
         return key in self.model_fields_set
 
     def with_hints(self, keys: Mapping[str, Any]) -> "Card":
-        """This card with `keys` in place of any that it does not state."""
+        """This card with `keys` in place of those that it does not state."""
         return Card.model_construct(
             self.model_fields_set,
             **dict(self) | {key: value for key, value in keys.items() if not self.states(key)},
         )
 
     def relaxed(self, *keys: str) -> "Card":
-        """This card with `keys` as mere hints."""
-        return Card.model_construct(self.model_fields_set - set(keys), **dict(self))
+        """This card with `keys` as hints. A key that is stated to be empty stays stated."""
+        hints = {key for key in keys if getattr(self, key)}
+        return Card.model_construct(self.model_fields_set - hints, **dict(self))
 
     def with_layout(self, layout: Mapping[str, Any]) -> "Card":
-        """This card with the layout that a model kept as hints."""
+        """This card with the layout that a model kept, as hints."""
         hints = check_keys(layout, Card, "the model's data layout")
-        unfit = set(NOT_IN_LAYOUT)
+        # Data that has no unit of its own gets the model's when the amounts are matched.
+        unfit = {*NOT_IN_LAYOUT, "amount_unit"}
         if self.rate_hz or self.baseline_s or self.window_s:
             unfit.add("features_per_sensor")
+        if self.group_column:
+            unfit.add("group_by")
         return self.with_hints(hints.model_dump(exclude=unfit, exclude_unset=True))
 
     def toml(self) -> str:

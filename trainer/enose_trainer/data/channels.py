@@ -17,9 +17,20 @@ SPELLINGS = (
     ("ampere", "a"),
     ("pascal", "pa"),
     ("celsius", "c", "°c", "degc"),
-    ("percent", "%", "%rh"),
+    ("percent", "%", "%rh", "% rh", "%v/v", "% v/v", "%vol", "% vol"),
+    ("hertz", "hz"),
+    ("second", "s", "sec"),
+    ("g/m3", "g/m³"),
+    ("g/l",),
+    ("mol/l",),
     ("count", "counts"),
 )
+MULTIPLES = {
+    **dict.fromkeys(("ppm", "ppmv"), ("percent", -4)),
+    **dict.fromkeys(("ppb", "ppbv"), ("percent", -7)),
+    "bar": ("pascal", 5),
+    "mbar": ("pascal", 2),
+}
 BASE_UNITS = {spelling: spellings[0] for spellings in SPELLINGS for spelling in spellings}
 
 
@@ -78,7 +89,7 @@ def find_names(wanted: Sequence[str], present: Sequence[str]) -> list[int | None
 def unit_exponent(given: str, wanted: str) -> int | None:
     """The power of ten from unit `given` to `wanted`, or None if they measure different things.
 
-    A unit that is not stated is taken to be the other.
+    If one of the units is not stated, it is taken to be the same as the other.
     """
     if not given or not wanted:
         return 0
@@ -91,4 +102,4 @@ def _parse(unit: str) -> tuple[str, int]:
         base = unit.removeprefix(prefix).casefold()
         if base in BASE_UNITS:
             return BASE_UNITS[base], power
-    return unit.casefold(), 0
+    return MULTIPLES.get(unit.casefold(), (unit.casefold(), 0))

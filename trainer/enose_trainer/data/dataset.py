@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from enose_trainer.common.arrays import Floats, Ints
+from enose_trainer.common.arrays import Bools, Floats, Ints
 
 Shape: TypeAlias = Literal["sniffs", "clips", "table"]
 Clock: TypeAlias = Literal["column", "path date", "recorder", "file number"]
@@ -53,7 +53,8 @@ class Sample:
 
     `amount` is one number, or for a mixture a tuple with NaN for each amount that is unknown.
     `clock_s` says when the sample was recorded, on a scale that all samples of a data set share.
-    `Dataset.clock` says where it comes from.
+    `Dataset.clock` says where it comes from. `bridged` marks the readings that were missing in
+    the file and have been interpolated. It is None if there are none.
     """
 
     readings: Floats
@@ -65,6 +66,7 @@ class Sample:
     group: str | None = None
     exposure: int | None = None
     clock_s: float | None = None
+    bridged: Bools | None = None
 
     @property
     def amounts(self) -> tuple[float, ...]:
@@ -87,9 +89,11 @@ class Dataset:
     lines by reason. `layout` holds the card keys that a model keeps so that it can read more files
     like these without their card. `rig` describes the rig that recorded them, if known.
 
-    `amount_unit` is the unit of a single amount, and `mixture` names two or more amounts. Use
+    `amount_name` and `amount_unit` describe a single amount, and `mixture` two or more. Use
     `amounts` and `amount_values`, which cover both. `duty_cycle` and `chip` are known for Bosch's
-    files. `clock` says where every sample's `clock_s` comes from, and is None if they have none:
+    files. `has_headers` says whether every file names its columns.
+
+    `clock` says where every sample's `clock_s` comes from, and is None if they have none:
 
     - "column": a time or date column, in seconds.
     - "path date": a date or a time in each file's path, in seconds.
@@ -116,13 +120,15 @@ class Dataset:
     clock: Clock | None = None
     duty_cycle: DutyCycle | None = None
     chip: str | None = None
+    has_headers: bool = True
+    amount_name: str = "amount"
 
     @cached_property
     def amounts(self) -> tuple[Amount, ...]:
         """The name and unit of each amount, or nothing if the data has no amounts."""
         if self.mixture or not any(sample.amounts for sample in self.samples):
             return self.mixture
-        return (Amount(self.layout.get("amount_column") or "amount", self.amount_unit),)
+        return (Amount(self.amount_name, self.amount_unit),)
 
     @property
     def amount_values(self) -> Floats:

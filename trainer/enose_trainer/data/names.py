@@ -1,4 +1,4 @@
-"""What a column's name says about it."""
+"""What a column's name says about its role and its unit."""
 
 import re
 import unicodedata
@@ -31,18 +31,20 @@ _TIME_QUALIFIER = re.compile(r"t|stamp|rel|relative|abs|unix|utc|local|since|sta
 _INDEX = re.compile(
     r"(.* )?(id|idx|index)|unnamed \d+|#|"
     r"(sample|row|line|seq|sequence|serial|count|counter|trial|run|rep|repeat|replicate|batch|day"
-    r"|session|cycle|step|phase|state|measurement|reading|number|nr)( (no|nr|num|number))?"
+    r"|session|cycle|step|phase|stage|state|status|mode|measurement|reading|number|nr)"
+    r"( (no|nr|num|number))?"
 )
 _ENVIRONMENT = re.compile(
     r"temp|tempc|temperatur[ea]?|température|hum|humd|humi|humid|humidity|humidité|humedad|rh"
     r"|feuchte|luftfeuchte|luftfeuchtigkeit|press?|pressure|druck|luftdruck|dewpoint|altitude"
     r"|suhu|kelembaban|温度|湿度|气压|температура|влажность|давление"
+    r"|flow|flowrate|battery|vbat|vcc|rssi"
 )
 _UNIT = re.compile(
-    r"[kmgμun]?(ω|ohms?|v|a|pa|hz|s|g/m3)|hpa|m?bar|pp[mb]v?|% ?(rh)?|°?[cf]|k|deg ?c|counts?|raw"
-    r"|ticks|sec|min|h|a\.u\.|-"
+    r"[kmgμun]?(ω|ohms?|v|a|pa|hz|s|g/m3|g/l|mol/l)|hpa|m?bar|pp[mb]v?|% ?(rh|v/v|vol)?"
+    r"|°?[cf]|k|deg ?c|counts?|raw|ticks|sec|min|h|a\.u\.|-"
 )
-_BRACKETED = re.compile(r".*[(\[]([^()\[\]]*)[)\]]")
+_BRACKETED = re.compile(r"(.*)[(\[（]([^()\[\]（]*)[)\]）]")
 
 
 @lru_cache(maxsize=4096)
@@ -86,6 +88,7 @@ def time_unit_of(name: str) -> str | None:
     return next((TIME_UNITS[word] for word in words(name) if word in TIME_UNITS), None)
 
 
+@lru_cache(maxsize=4096)
 def is_unit(text: str) -> bool:
     return bool(_UNIT.fullmatch(unicodedata.normalize("NFKC", text).casefold()))
 
@@ -93,16 +96,27 @@ def is_unit(text: str) -> bool:
 def unit_of(name: str) -> str:
     """The unit in a name such as `MQ3 (kΩ)`, or nothing."""
     match = _BRACKETED.fullmatch(name)
-    return match[1].strip() if match and is_unit(match[1].strip()) else ""
+    return match[2].strip() if match and is_unit(match[2].strip()) else ""
+
+
+def strip_unit(name: str) -> str:
+    """`MQ-3 (kΩ)` gives `MQ-3`."""
+    match = _BRACKETED.fullmatch(name)
+    return (match[1].strip() if match and unit_of(name) else name) or name
 
 
 def without_unit(name: str) -> str:
     """The form in which channels are matched to a model's: `MQ-3 (kΩ)` is `mq_3`."""
-    return fold(re.sub(r"[(\[][^(\[]*$", "", name) if unit_of(name) else name)
+    return fold(strip_unit(name))
+
+
+def is_part_number(name: str) -> bool:
+    """Whether the name is letters and then digits, as `mq3`, `TGS2600` and `s1` are."""
+    return bool(re.fullmatch(r"(?!column|field|col)[a-z_]+\d+[a-z]?", without_unit(name)))
 
 
 def is_logarithmic(name: str) -> bool:
-    """Whether the name is that of a logarithm, or of an SGP40's or SGP41's ticks, which are one."""
+    """Whether the values are logarithms already. The ticks of an SGP40 or SGP41 are."""
     return bool(re.search(r"sgp_?4[01]|sraw", fold(name)) or {"log", "ln"} & set(words(name)))
 
 

@@ -1,27 +1,31 @@
 """What `inspect` says about a data set."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from enose_trainer.common.arrays import Floats
-from enose_trainer.data.dataset import Dataset
+from enose_trainer.data.dataset import Dataset, Sample
 
 
 def summarise(dataset: Dataset) -> dict[str, Any]:
-    """Counts and ranges, ready for JSON. A channel with no value at all has None for its range."""
+    """The counts and ranges of `dataset`, as data that is ready for JSON.
+
+    A channel's range covers the readings that the files really have, and `missing` counts the
+    others. The range of a channel without any reading is None.
+    """
     samples = dataset.samples
     labels = Counter(sample.label for sample in samples)
     groups = Counter(sample.group for sample in samples)
-    amounts = [sample.amounts[0] for sample in samples if sample.amounts]
     seconds = [float(sample.time_s[-1]) for sample in samples if sample.time_s is not None]
-    channels = []
-    readings = np.concatenate([sample.readings for sample in samples])
-    for channel, values in zip(dataset.channels, readings.T, strict=True):
-        known = values[~np.isnan(values)]
-        channels.append(asdict(channel) | _range(known) | {"missing": len(values) - len(known)})
+    amounts = {
+        amount.name: _range(values[~np.isnan(values)]) | {"unit": amount.unit}
+        for amount, values in zip(dataset.amounts, dataset.amount_values.T, strict=True)
+    }
+    duty_cycle = dataset.duty_cycle
     return {
         "shape": dataset.shape,
         "samples": len(samples),
@@ -33,12 +37,34 @@ def summarise(dataset: Dataset) -> dict[str, Any]:
         "unlabelled": labels[None],
         "groups": list(dataset.groups),
         "samples_by_group": {group: groups[group] for group in dataset.groups},
-        "amounts": _range(np.array(amounts)) | {"unit": dataset.amount_unit} if amounts else None,
+        "amounts": next(iter(amounts.values())) if len(amounts) == 1 else None,
+        "amounts_by_name": amounts,
         "sensors": list(dataset.sensors),
-        "channels": channels,
+        "channels": _channels(dataset),
+        "clock": dataset.clock,
+        "chip": dataset.chip,
+        "duty_cycle": duty_cycle._asdict() if duty_cycle else None,
         "skipped": dict(dataset.skipped),
         "assumptions": list(dataset.assumptions),
     }
+
+
+def _channels(dataset: Dataset) -> list[dict[str, Any]]:
+    """One channel at a time, so that the readings are never all copied at once."""
+    samples: Iterable[Sample] = dataset.samples
+    if dataset.shape == "table":
+        samples = [Sample(np.concatenate([s.readings for s in dataset.samples]), None, "")]
+    described = []
+    for place, channel in enumerate(dataset.channels):
+        parts = [
+            s.readings[:, place] if s.bridged is None else s.readings[~s.bridged[:, place], place]
+            for s in samples
+        ]
+        values = np.concatenate(parts)
+        known = values[~np.isnan(values)]
+        missing = sum(len(sample.readings) for sample in samples) - len(known)
+        described.append(asdict(channel) | _range(known) | {"missing": missing})
+    return described
 
 
 def _range(values: Floats) -> dict[str, Any]:

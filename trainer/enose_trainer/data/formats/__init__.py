@@ -1,18 +1,21 @@
-"""From a file of any known format to its grids."""
+"""From a file of any known format to its raw tables. Each format has a module of its own."""
 
 import json
 import re
-from math import inf
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
+import cbor2
+from ftfy import guess_bytes
 
-from enose_trainer.common.limits import MAX_FILE_BYTES, read_bounded
+from enose_trainer.common.limits import MAX_FILE_BYTES, MAX_LINES, MAX_VALUES, read_bounded
 from enose_trainer.data.card import Card
 from enose_trainer.data.formats.bosch import label_names, read_bosch
-from enose_trainer.data.formats.delimited import read_delimited
-from enose_trainer.data.formats.edge_impulse import read_edge_impulse
+from enose_trainer.data.formats.delimited import count_columns, read_delimited
+from enose_trainer.data.formats.edge_impulse import is_edge_impulse, read_edge_impulse
+from enose_trainer.data.formats.json_records import is_json_lines, read_json_lines, read_records
 from enose_trainer.data.formats.serial_monitor import (
     plotter_names,
     read_plotter,
@@ -21,73 +24,129 @@ from enose_trainer.data.formats.serial_monitor import (
 )
 from enose_trainer.data.formats.sparse import is_sparse, read_sparse
 from enose_trainer.data.formats.workbook import read_workbook
-from enose_trainer.data.grid import Grid, NoReadingsError, Notes
+from enose_trainer.data.notes import Notes, card_line
+from enose_trainer.data.raw_table import EmptyFileError, NoReadingsError, RawTable
 from enose_trainer.errors import EnoseError
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 TEXTS = {".csv", ".tsv", ".txt", ".dat", ".data", ".log", ".libsvm"}
-SUFFIXES = WORKBOOKS | TEXTS | {".json", ".bmerawdata"}
+JSON = {".json", ".jsonl", ".ndjson"}
+SUFFIXES = WORKBOOKS | TEXTS | JSON | {".cbor", ".bmerawdata"}
 
-# A file of numbers has too few letters to judge an encoding by. So Unicode wins wherever it is
-# valid, and any code page but this one must be named in the card.
-CODE_PAGE = "cp1252"
-ENCODINGS = ["utf_8", "utf_16", CODE_PAGE]
-LONGEST_LINE = 200_000
-_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|\x00")
+FOREIGN = {
+    b"MATLAB": "a MATLAB file. In MATLAB, export the readings as CSV with `writetable`",
+    b"\x89HDF": "an HDF5 file. Export the readings as CSV",
+    b"\x93NUMPY": "a NumPy file. Export the readings as CSV with `numpy.savetxt`",
+    b"PAR1\x15": "a Parquet file. Export the readings as CSV",
+    b"SQLite format": "an SQLite database. Export the readings as CSV",
+    b"PK\x03\x04": "a ZIP archive or a workbook. Unpack it, or give it the ending .xlsx",
+    b"\x1f\x8b": "a gzip archive. Unpack it first",
+}
+"""The first bytes of files that enose cannot read, and what to do about each."""
+
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00\ufeff]")
 
 
-def read_file(path: Path, card: Card, notes: Notes) -> list[Grid]:
-    """Read `path` by its suffix; anything unknown is taken to be text."""
+def read_file(path: Path, card: Card, notes: Notes) -> list[RawTable]:
+    """The tables in `path`. The suffix gives the format, and an unknown suffix means text."""
     file, suffix = str(path), path.suffix.lower()
+    content = read_bounded(path, MAX_FILE_BYTES)
+    if not content.strip():
+        raise EmptyFileError(f"{path}: the file is empty")
     if suffix in WORKBOOKS:
-        return read_workbook(file, read_bounded(path, MAX_FILE_BYTES), card, notes)
-    if suffix == ".json":
-        return [read_edge_impulse(file, _json(path, card, notes))]
+        return read_workbook(file, content, card, notes)
+    if suffix == ".cbor":
+        try:
+            return _read_document(file, cbor2.loads(content), card, notes)
+        except (cbor2.CBORError, ValueError, RecursionError) as error:
+            raise EnoseError(f"{file}: not valid CBOR: {error}") from error
+    refuse_foreign(path, content)
+    text, code_page = _decode(path, content, card)
+    del content
     if suffix == ".bmerawdata":
         labels = path.with_suffix(".bmelabelinfo")
-        names = label_names(str(labels), _json(labels, card, notes)) if labels.exists() else {}
-        return read_bosch(file, _json(path, card, notes), names, card, notes)
-    return [_read_text(file, _text(path, card, notes), card, notes)]
-
-
-def _read_text(file: str, text: str, card: Card, notes: Notes) -> Grid:
-    if "\x1b" in text or "\x00" in text:
-        notes.assume("Terminal colour codes and NUL characters are left out.")
-        text = _TERMINAL_CODES.sub("", text)
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    if max(map(len, lines)) > LONGEST_LINE:
-        raise NoReadingsError(f"{file}: not a table: a line is over {LONGEST_LINE:,} characters")
-    if is_sparse(lines):
-        return read_sparse(file, lines, notes)
-    lines, stamps = without_stamps(lines, notes)
-    if names := plotter_names(lines):
-        grid = read_plotter(file, lines, names, card, notes)
+        names = label_names(str(labels), read_json(labels, card)) if labels.exists() else {}
+        tables = read_bosch(file, _parse_json(file, text), names, card, notes)
     else:
-        grid = read_delimited(file, lines, card, notes)
-    return with_stamps(grid, stamps) if stamps else grid
+        tables = _read_text(file, text, suffix in JSON, card, notes)
+    return [replace(table, code_page=code_page) for table in tables] if code_page else tables
 
 
-def _text(path: Path, card: Card, notes: Notes) -> str:
-    content = read_bounded(path, MAX_FILE_BYTES)
-    encodings = [card.encoding] if card.encoding else ENCODINGS
-    matches = from_bytes(content, cp_isolation=encodings, threshold=inf)
-    match = min(matches, key=lambda match: match.encoding == CODE_PAGE, default=None)
-    if match is None:
-        raise NoReadingsError(
-            f"{path}: not text in {card.encoding or 'UTF-8, UTF-16 or Windows-1252'}; if it is a "
-            'table, name its encoding in a card, as in encoding = "gbk"'
+def read_json(path: Path, card: Card) -> Any:
+    """The content of a JSON file that describes data files."""
+    return _parse_json(str(path), _decode(path, read_bounded(path, MAX_FILE_BYTES), card)[0])
+
+
+def refuse_foreign(path: Path, start: bytes) -> None:
+    """Raise an error with advice if a file that begins with `start` is of a foreign format."""
+    for signature, advice in FOREIGN.items():
+        if start.startswith(signature):
+            raise NoReadingsError(f"{path}: enose cannot read this, because it is {advice}.")
+
+
+def refuse_too_many_values(place: str, paths: Sequence[Path]) -> None:
+    """Count the lines and columns of text files, which is much quicker than parsing them."""
+    texts = [path for path in paths if path.suffix.lower() in TEXTS and path.is_file()]
+    if sum(path.stat().st_size for path in texts) < 2 * MAX_VALUES:
+        return
+    values = 0
+    for path in texts:
+        content = read_bounded(path, MAX_FILE_BYTES)
+        middle = content[len(content) // 2 :][:20_000].decode("latin-1").splitlines()[1:-1]
+        values += content.count(b"\n") * count_columns(middle[:4])
+        check_values(place, values)
+
+
+def check_values(place: str, values: int) -> None:
+    if values > MAX_VALUES:
+        raise EnoseError(
+            f"{place}: has more than the limit of {MAX_VALUES:,} values (lines times columns). "
+            "Use fewer files, or keep fewer readings per second."
         )
-    text = str(match)
-    if not text.strip():
-        raise EnoseError(f"{path}: the file is empty")
-    if match.encoding == CODE_PAGE and not text.isascii() and not card.encoding:
-        notes.assume("Text that is not Unicode is read as Windows-1252 (card key: encoding).")
-    return text
 
 
-def _json(path: Path, card: Card, notes: Notes) -> Any:
-    text = _text(path, card, notes)
+def _decode(path: Path, content: bytes, card: Card) -> tuple[str, str | None]:
+    """The text, and the code page that was guessed if the file is not Unicode."""
+    try:
+        text, name = (content.decode(card.encoding), "") if card.encoding else guess_bytes(content)
+    except UnicodeError as error:
+        raise EnoseError(
+            f"{path}: this is not text in {card.encoding or 'UTF-16'}. Name its encoding in a "
+            f"card, as in {card_line('encoding', 'gbk')}."
+        ) from error
+    code_page = None if name.startswith("utf") else name.removeprefix("sloppy-") or None
+    return text.removeprefix("\ufeff"), code_page
+
+
+def _read_text(file: str, text: str, is_json: bool, card: Card, notes: Notes) -> list[RawTable]:
+    if any(code in text for code in "\x1b\x00\ufeff"):
+        notes.note("Terminal colour codes and NUL characters are left out.")
+        text = _TERMINAL_CODES.sub("", text)
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if text.count("\n") > MAX_LINES:
+        raise EnoseError(f"{file}: has more than the limit of {MAX_LINES:,} lines in one file")
+    lines, stamps = without_stamps(text.split("\n"), notes)
+    if is_json_lines(lines):
+        tables = read_json_lines(file, lines, card, notes)
+    elif is_json:
+        return _read_document(file, _parse_json(file, text), card, notes)
+    elif is_sparse(lines):
+        return [read_sparse(file, lines, notes)]
+    elif names := plotter_names(lines):
+        tables = read_plotter(file, lines, names, card, notes)
+    else:
+        tables = read_delimited(file, lines, card, notes)
+    return [with_stamps(table, stamps) for table in tables] if stamps else tables
+
+
+def _read_document(file: str, document: Any, card: Card, notes: Notes) -> list[RawTable]:
+    if is_edge_impulse(document):
+        return [read_edge_impulse(file, document)]
+    return read_records(file, document, card, notes)
+
+
+def _parse_json(file: str, text: str) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise EnoseError(f"{path}: not valid JSON: {error}") from error
+        raise EnoseError(f"{file}: not valid JSON: {error}") from error

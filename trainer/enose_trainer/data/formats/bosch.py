@@ -1,7 +1,7 @@
-"""Bosch's `.bmerawdata`: one row for each heater step of each BME688 on a board.
+"""Bosch's `.bmerawdata`, with one row for each heater step of each BME688 or BME690 on a board.
 
 As in BME AI-Studio, each sensor gives a recording of its own, so that the model suits a rig with
-a single BME688. One pass through the heater profile is one reading, and each step is a channel.
+a single sensor. One pass through the heater profile is one reading, and each step is a channel.
 """
 
 from collections.abc import Iterator
@@ -14,10 +14,10 @@ from pydantic.alias_generators import to_camel
 from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.common.toml_file import check_keys
 from enose_trainer.data.card import Card
-from enose_trainer.data.grid import Column, Grid, NoReadingsError, Notes
+from enose_trainer.data.notes import Notes
+from enose_trainer.data.raw_table import Column, EmptyFileError, RawTable, as_texts
 from enose_trainer.errors import EnoseError
 
-SENSOR = "bme688"
 NO_LABEL = 0
 NEEDED = ("sensor_index", "heater_profile_step_index", "resistance_gassensor")
 ENVIRONMENT = {
@@ -44,10 +44,22 @@ class HeaterProfile(Part):
 class SensorConfiguration(Part):
     sensor_index: int = Field(ge=0, le=255)
     heater_profile: str | None = None
+    duty_cycle_profile: str | None = None
+
+
+class DutyCycleProfile(Part):
+    id: str
+    number_scanning_cycles: int = Field(ge=1, le=1000)
+    number_sleeping_cycles: int = Field(ge=0, le=10_000)
+
+
+class ConfigHeader(Part):
+    board_type: str = ""
 
 
 class ConfigBody(Part):
     heater_profiles: list[HeaterProfile] = Field(min_length=1)
+    duty_cycle_profiles: list[DutyCycleProfile] = Field(default_factory=list)
     sensor_configurations: list[SensorConfiguration]
 
 
@@ -61,6 +73,7 @@ class RawDataBody(Part):
 
 
 class RawData(Part):
+    config_header: ConfigHeader = ConfigHeader()
     config_body: ConfigBody
     raw_data_body: RawDataBody
 
@@ -75,39 +88,46 @@ class LabelInfo(Part):
 
 
 def label_names(file: str, document: Any) -> dict[int, str]:
-    """The name of each label tag in a parsed `.bmelabelinfo` file; the last entry wins."""
+    """The name of each label tag in a parsed `.bmelabelinfo` file. The last entry counts."""
     labels = check_keys(document, LabelInfo, file).label_information
     return {label.label_tag: label.label_name for label in labels}
 
 
 def read_bosch(
     file: str, document: Any, names: dict[int, str], card: Card, notes: Notes
-) -> list[Grid]:
-    """A grid for each sensor that ran the chosen heater profile."""
+) -> list[RawTable]:
+    """The tables of each sensor that ran the chosen heater profile."""
     raw = check_keys(document, RawData, file)
     fields = _fields(file, raw.raw_data_body)
     profile = _profile(file, raw.config_body, card, notes)
     steps = len(profile.temperature_time_vectors)
-    configurations = raw.config_body.sensor_configurations
-    sensors = sorted({c.sensor_index for c in configurations if c.heater_profile == profile.id})
+    running = [c for c in raw.config_body.sensor_configurations if c.heater_profile == profile.id]
+    duty = running[0].duty_cycle_profile
+    sensors = sorted({c.sensor_index for c in running if c.duty_cycle_profile == duty})
+    chip = "bme690" if "690" in raw.config_header.board_type else "bme688"
+    keys = _card_keys(
+        chip, profile, [d for d in raw.config_body.duty_cycle_profiles if d.id == duty]
+    )
     chosen = np.isin(fields["sensor_index"], sensors)
-    sound = chosen & (fields["error_code"] == 0) & np.isfinite(fields["resistance_gassensor"])
-    notes.skip("from a sensor with another heater profile", int((~chosen).sum()))
-    notes.skip("marked with an error code", int((chosen & ~sound).sum()))
-    notes.assume(
-        "Each BME688 is a recording of its own, with one reading for each heater cycle. "
+    usable = chosen & (fields["error_code"] == 0) & np.isfinite(fields["resistance_gassensor"])
+    notes.skip("from a sensor with another heater profile or duty cycle", int((~chosen).sum()))
+    notes.skip("marked with an error code", int((chosen & ~usable).sum()))
+    notes.note(
+        f"Each {chip.upper()} is a recording of its own, with one reading for each heater cycle. "
         "Its sleep between cycles is left out."
     )
-    grids = []
+    tables = []
     for sensor in sensors:
-        rows = np.flatnonzero(sound & (fields["sensor_index"] == sensor))
+        rows = np.flatnonzero(usable & (fields["sensor_index"] == sensor))
         cycles = np.array(list(_cycles(rows, fields, steps)), dtype=np.int64)
         notes.skip("in a heater cycle that is incomplete or changes label", len(rows) - cycles.size)
         if cycles.size:
-            grids.append(_grid(file, fields, cycles, profile, names))
-    if not grids:
-        raise NoReadingsError(f"{file}: no sensor completes a cycle of profile {profile.id!r}")
-    return grids
+            scans = keys["rig"].get("duty_cycle", {}).get("scans")
+            parts = np.split(cycles, _out_of_step(fields, cycles[:, 0], scans) if scans else [])
+            tables += [_table(file, fields, part, names, keys) for part in parts]
+    if not tables:
+        raise EmptyFileError(f"{file}: no sensor completes a cycle of profile {profile.id!r}")
+    return tables
 
 
 def _fields(file: str, body: RawDataBody) -> dict[str, Floats]:
@@ -122,7 +142,7 @@ def _fields(file: str, body: RawDataBody) -> dict[str, Floats]:
             )
     block = np.array(body.data_block, dtype=float).reshape(-1, len(keys))
     fields = dict(zip(keys, block.T, strict=True))
-    for key in ("label_tag", "error_code"):
+    for key in ("label_tag", "error_code", "real_time_clock"):
         fields[key] = np.nan_to_num(fields.get(key, np.zeros(len(block))))
     return fields
 
@@ -137,7 +157,7 @@ def _profile(file: str, config: ConfigBody, card: Card, notes: Notes) -> HeaterP
             f"the file has {', '.join(map(repr, profiles))} (card key: heater_profile)"
         )
     if len(set(used)) > 1:
-        notes.assume(f"Only sensors with profile {wanted!r} are read (card key: heater_profile).")
+        notes.warn(f"Only sensors with profile {wanted!r} are read (card key: heater_profile).")
     return profiles[wanted]
 
 
@@ -149,42 +169,68 @@ def _cycles(rows: Ints, fields: dict[str, Floats], steps: int) -> Iterator[Ints]
             yield cycle
 
 
-def _grid(
-    file: str,
-    fields: dict[str, Floats],
-    cycles: Ints,
-    profile: HeaterProfile,
-    names: dict[int, str],
-) -> Grid:
-    cycle_ms = profile.time_base * sum(length for _, length in profile.temperature_time_vectors)
-    ohms = fields["resistance_gassensor"][cycles]
-    gas = [Column(f"{SENSOR}_{step}", ohms[:, step], unit="ohm") for step in range(ohms.shape[1])]
-    columns = [Column("time_ms", np.arange(len(cycles), dtype=float) * cycle_ms), *gas]
+def _out_of_step(fields: dict[str, Floats], first_rows: Ints, scans: int) -> list[int]:
+    """Where to cut a sensor's cycles, so that each long part starts right after a sleep.
+
+    The first scan after a sleep reads very differently from the last. If a label starts in the
+    middle of a burst of scans, the rest of that burst becomes a short part of its own.
+    """
+    counted = fields.get("scanning_cycle_index")
+    scan = (np.arange(len(first_rows)) if counted is None else counted[first_rows] - 1) % scans
+    labels = fields["label_tag"][first_rows]
+    cuts = [0]
+    for i in range(1, len(scan)):
+        follows = scan[i] == (scan[i - 1] + 1) % scans and labels[i] == labels[i - 1]
+        if not follows or (scan[i] == 0 and scan[cuts[-1]] != 0):
+            cuts.append(i)
+    return cuts[1:]
+
+
+def _card_keys(chip: str, profile: HeaterProfile, duty: list[DutyCycleProfile]) -> dict[str, Any]:
+    """What the file says about its sensors, in the form that `enose record` gives it."""
+    steps = profile.temperature_time_vectors
+    heater = [{"celsius": celsius, "ms": round(n * profile.time_base)} for celsius, n in steps]
+    channels = [f"{chip}_{step}" for step in range(len(steps))]
+    rig: dict[str, Any] = {
+        "channels": {name: {"sensor": chip, "unit": "ohm"} for name in channels},
+        "sensors": {chip: {"driver": chip, "mode": "parallel", "heater": heater}},
+    }
+    if duty and (sleeps := duty[0].number_sleeping_cycles):
+        rig["duty_cycle"] = {"scans": duty[0].number_scanning_cycles, "sleeps": sleeps}
+    return {
+        "rate_hz": 1000 / (profile.time_base * sum(length for _, length in steps)),
+        "heater_profile": profile.id,
+        "time_column": "time_ms",
+        "date_column": "date",
+        "missing": [],
+        "sensors": {chip: channels},
+        "rig": rig,
+    }
+
+
+def _table(
+    file: str, fields: dict[str, Floats], cycles: Ints, names: dict[int, str], keys: dict[str, Any]
+) -> RawTable:
+    ohms, first = fields["resistance_gassensor"][cycles], cycles[:, 0]
+    columns = [Column("time_ms", np.arange(len(cycles)) * 1000 / keys["rate_hz"])]
+    columns += [Column(n, ohms[:, i], unit="ohm") for i, n in enumerate(keys["rig"]["channels"])]
     for key, (name, unit) in ENVIRONMENT.items():
         if key in fields:
             columns.append(Column(name, fields[key][cycles].mean(axis=1), unit=unit))
+    if fields["real_time_clock"].all():  # A board without a clock writes 0.
+        columns.append(Column("date", fields["real_time_clock"][first]))
     if (fields["label_tag"] != NO_LABEL).any():
-        tags = fields["label_tag"][cycles[:, 0]]
-        columns.append(Column("label", tags, [names.get(int(tag), f"{tag:g}") for tag in tags]))
-    steps = profile.temperature_time_vectors
-    heater = [{"celsius": celsius, "ms": round(n * profile.time_base)} for celsius, n in steps]
-    keys = {
-        "rate_hz": 1000 / cycle_ms,
-        "heater_profile": profile.id,
-        "sensors": {SENSOR: [column.name for column in gas]},
-        "rig": {
-            "channels": {column.name: {"sensor": SENSOR, "unit": "ohm"} for column in gas},
-            "sensors": {SENSOR: {"driver": "bme688", "mode": "parallel", "heater": heater}},
-        },
-    }
+        tags = fields["label_tag"][first]
+        texts = [names.get(int(tag), f"{tag:g}") for tag in tags]
+        columns.append(Column("label", tags, as_texts(texts)))
     # The label is the whole board's, so each change of it starts an exposure of every sensor.
     exposures = np.cumsum(np.diff(fields["label_tag"], prepend=NO_LABEL) != 0)
-    return Grid(
+    return RawTable(
         file,
         tuple(columns),
-        cycles[:, 0] + 1,
+        first + 1,
         whole=False,
-        lines_per_row=len(gas),
-        exposures=exposures[cycles[:, 0]],
+        lines_per_row=cycles.shape[1],
+        exposures=exposures[first],
         keys=keys,
     )

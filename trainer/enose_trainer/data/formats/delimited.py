@@ -1,137 +1,177 @@
-"""Text tables: commas, semicolons, tabs, bars or spaces between cells."""
+"""Text tables, with commas, semicolons, tabs, bars or spaces between the cells."""
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 import numpy as np
 
-from enose_trainer.data.body import is_summary, make_grid, read_body, verbatim_columns
 from enose_trainer.data.card import Card
-from enose_trainer.data.grid import Column, Grid, Notes
-from enose_trainer.data.head import TORN, Head, Row, find_head, probes
-from enose_trainer.data.numbers import is_number, to_numbers
-from enose_trainer.errors import EnoseError
+from enose_trainer.data.cells.header import TORN, Header, Row, find_header, sample_of
+from enose_trainer.data.cells.numbers import is_number, is_reading
+from enose_trainer.data.cells.rows import read_rows, text_columns, transposed
+from enose_trainer.data.notes import Notes, card_line, question
+from enose_trainer.data.raw_table import Column, NoReadingsError, RawTable
 
 DELIMITERS = ("\t", ";", ",", "|", " ")
+TERMINATORS = ";*#$|"
+LONGEST_LINE = 200_000
 LONGEST_QUOTE = 10
 """A quoted cell may span this many lines."""
 
 _UNFINISHED_NUMBER = re.compile(r"[+-]?([\d.,]+[eE][+-]?)?")
 
 
-def read_delimited(file: str, lines: list[str], card: Card, notes: Notes) -> Grid:
-    """Read the `lines` of a text. The last is empty if the text ends with a line break."""
-    probed = probes([line for line in lines if line and not line.isspace()])
-    delimiter = card.delimiter or _delimiter(file, probed)
-    lines = _join_quoted(lines, delimiter)
+def read_delimited(file: str, lines: list[str], card: Card, notes: Notes) -> list[RawTable]:
+    """Read the `lines` of a text. The last line is empty if the text ends with a line break."""
+    if not card.transpose and max(map(len, lines)) > LONGEST_LINE:
+        raise NoReadingsError(
+            f"{file}: not a table, because a line is over {LONGEST_LINE:,} characters long. If "
+            f"each line is a sensor, add {card_line('transpose', True)} to a card."
+        )
+    has_last_break = lines[-1] == ""
+    lines = _without_terminators(lines[: len(lines) - has_last_break])
+    sampled = sample_of([line for line in lines if line and not line.isspace()])
+    delimiter = card.delimiter or _find_delimiter(sampled)
     if delimiter == ";" and not card.decimal:
-        card = card.with_hints({"decimal": _semicolons_decimal(probed)})
-    probed_cells = [_cells(file, line, delimiter) for line in probed]
-    head = find_head(file, _rows(file, lines, 1, delimiter), probed_cells, card, notes)
+        # Spreadsheets write semicolons in the countries where the comma is the decimal mark.
+        card = card.with_hints({"decimal": ","})
+    if card.transpose:
+        rows = transposed(_rows(lines, delimiter), notes)
+        header = find_header(file, rows, [row.cells for row in sample_of(rows)], card, notes)
+        return read_rows(file, header, rows, card, notes)
 
+    stripped = (Row(line, [c.strip() for c in cells]) for line, cells in _rows(lines, delimiter))
+    sampled_cells = [_cells(line, delimiter) for line in sampled]
+    header = find_header(file, stripped, sampled_cells, card, notes)
     if delimiter == "," and not card.delimiter and not card.columns:
-        _refuse_lone_decimals(file, lines, probed, head)
-
-    end = len(lines) - (lines[-1] == "")
-    blank = {i for i, line in enumerate(lines[:end], 1) if not line.strip(f' \t"{delimiter}')}
-    notes.skip("blank", len(blank))
-    filled = [i for i in range(head.start, end + 1) if i not in blank]
-    if filled[-1:] == [len(lines)] and _is_cut(_cells(file, lines[-1], delimiter), head):
+        _ask_about_one_column(file, lines, sampled, header)
+    if not has_last_break and _is_cut(_cells(lines[-1], delimiter), header):
         notes.skip(TORN)
-        lines = lines[: filled.pop() - 1]
-    columns = _read_tidy([lines[i - 1] for i in filled], delimiter, head, card)
-    if columns and not is_summary(_cells(file, lines[filled[-1] - 1], delimiter)):
-        return make_grid(file, head, columns, filled)
-    rows = (row for row in _rows(file, lines, head.start, delimiter) if any(row.cells))
-    return read_body(file, head, rows, card, notes)
+        lines.pop()
+    if table := _only_numbers(file, header, lines, delimiter, card, notes):
+        return [table]
+    return read_rows(file, header, _rows(lines, delimiter), card, notes)
 
 
-def _delimiter(file: str, lines: Sequence[str]) -> str:
-    """The delimiter that leaves the most text in numbers: in `0,97;0,96` that is not the comma."""
+def _only_numbers(
+    file: str, header: Header, lines: list[str], delimiter: str, card: Card, notes: Notes
+) -> RawTable | None:
+    """The table if every cell below the header is a plain number, which leaves nothing to decide.
 
-    def score(delimiter: str) -> tuple[int, int]:
-        cells = [cell for line in lines for cell in _cells(file, line, delimiter) if cell]
-        return sum(len(cell) for cell in cells if is_number(cell)), -len(cells)
+    NumPy reads such a file five times faster than `read_rows`, with the same result.
+    """
+    numbered = [n for n in range(header.start, len(lines) + 1) if lines[n - 1]]
+    has_rules = card.start_marker or card.stop_marker or card.states("decimal")
+    if has_rules or text_columns(header, card) or not numbered:
+        return None
+    try:
+        separator = None if delimiter == " " else delimiter
+        numbers = np.loadtxt(lines[header.start - 1 :], float, None, separator, ndmin=2)
+    except ValueError:
+        return None
+    if numbers.shape != (len(numbered), header.width):
+        return None
+    above = sum(not any(_cells(line, delimiter)) for line in lines[: header.start - 1])
+    notes.skip("blank", above + len(lines) + 1 - header.start - len(numbered))
+    columns = (
+        Column(n, own, None, unit) for (n, unit), own in zip(header.titles, numbers.T, strict=True)
+    )
+    return RawTable(file, tuple(columns), np.array(numbered), has_header=header.names is not None)
 
+
+def count_columns(lines: Sequence[str]) -> int:
+    """The number of cells that are filled in all of these few lines."""
+    delimiter = _find_delimiter(lines)
+    return min((sum(map(bool, _cells(line, delimiter))) for line in lines), default=0)
+
+
+def _without_terminators(lines: list[str]) -> list[str]:
+    """Some sketches end each line with a sign that is not their delimiter, as in `304,526;`."""
+    sampled = [line.rstrip() for line in sample_of(lines) if line.strip()]
+    for sign in TERMINATORS:
+        if 2 * sum(line.find(sign) == len(line) - 1 for line in sampled) > len(sampled):
+            return [line.rstrip().removesuffix(sign) for line in lines]
+    return lines
+
+
+def _find_delimiter(lines: Sequence[str]) -> str:
+    """The delimiter that leaves the most text in numbers. In `0,97;0,96` it is not the comma.
+
+    Spaces also occur within cells, so they count only if no other delimiter explains the lines.
+    """
     present = [d for d in DELIMITERS if 2 * sum(d in line for line in lines) >= len(lines)]
     if len(present) <= 1:
         return present[0] if present else next((d for d in DELIMITERS if d in "".join(lines)), ",")
-    return max(present, key=score)
+    split = {d: [_cells(line, d) for line in lines] for d in present}
+
+    def score(delimiter: str) -> tuple[int, int]:
+        cells = [cell for row in split[delimiter] for cell in row if cell]
+        return sum(len(cell) for cell in cells if is_reading(cell)), -len(cells)
+
+    def explains(delimiter: str) -> bool:
+        rows = split[delimiter]
+        widths = Counter(map(len, rows))
+        joined = sum(
+            any(" " in c and all(map(is_number, c.split())) and not is_number(c) for c in row)
+            for row in rows
+        )
+        # The commas in `gin 0,97` are no delimiters, and a header above them has none.
+        is_comma_in_number = delimiter == "," and len(widths) > 1 and ", " not in lines[-1]
+        return score(delimiter)[0] > 0 and 2 * joined < len(rows) and not is_comma_in_number
+
+    best = max((d for d in present if d != " "), key=score)
+    return best if explains(best) else max(present, key=score)
 
 
-def _refuse_lone_decimals(file: str, lines: list[str], probed: Sequence[str], head: Head) -> None:
+def _ask_about_one_column(
+    file: str, lines: list[str], sampled: Sequence[str], header: Header
+) -> None:
     """Lines like `3,75` below a single name may be one column or two."""
-    name = lines[head.start - 2].split() if head.start > 1 and not head.header else []
-    if (
-        head.width == 2
-        and len(name) == 1
-        and all(re.fullmatch(r"-?\d+(,\d+)?", line) for line in probed[1:])
-    ):
-        raise EnoseError(
-            f"{file}, line {head.start}: {lines[head.start - 1]!r} may be one number or two; "
-            'in a card, set delimiter = ";" for one or delimiter = "," for two'
+    name = lines[header.start - 2].split() if header.start > 1 and not header.names else []
+    are_pairs = all(re.fullmatch(r"-?\d+(,\d+)?", line) for line in sampled[1:])
+    if header.width == 2 and len(name) == 1 and are_pairs:
+        raise question(
+            f"{file}, line {header.start}",
+            f"{lines[header.start - 1]!r} may be one number or two.",
+            {"it is one": card_line("delimiter", ";"), "it is two": card_line("delimiter", ",")},
         )
 
 
-def _semicolons_decimal(lines: Sequence[str]) -> str:
-    """Spreadsheets write semicolons where the comma is the decimal mark."""
-    return "," if any(re.search(r"\d,\d", line) for line in lines) else "."
+def _rows(lines: Sequence[str], delimiter: str) -> Iterator[Row]:
+    """The rows of `lines`. A quote that is not closed soon, as in a banner, is ordinary text."""
+    done = 0
+    while done < len(lines):
+        start = done
+        rest = (lines[number] for number in range(start, len(lines)))
+        if delimiter == " ":
+            rest = (line.replace("\t", " ").strip() for line in rest)
+        ended = (f"{line}\n" for line in rest)
+        reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
+        try:
+            for cells in reader:
+                spanned = start + reader.line_num - done
+                if spanned > LONGEST_QUOTE:
+                    raise csv.Error("the quote is not closed")
+                yield Row(done + 1, cells if spanned == 1 else [" ".join(c.split()) for c in cells])
+                done += spanned
+        except csv.Error:
+            yield Row(done + 1, _cells(lines[done], delimiter))
+            done += 1
 
 
-def _join_quoted(lines: list[str], delimiter: str) -> list[str]:
-    """Put each quoted cell on one line. The lines that it frees are blank, so none moves."""
-    opens = re.compile(rf'(^|{re.escape(delimiter)})"[^"]*$')
-    odd = [i for i, line in enumerate(lines) if '"' in line and line.count('"') % 2]
-    joined = list(lines)
-    for start, stop in pairwise(odd):
-        if stop - start < LONGEST_QUOTE and opens.search(joined[start]):
-            joined[start : stop + 1] = [" ".join(lines[start : stop + 1])] + [""] * (stop - start)
-    return joined
-
-
-def _rows(file: str, lines: Sequence[str], start: int, delimiter: str) -> Iterator[Row]:
-    for number in range(start, len(lines) + 1):
-        yield Row(number, _cells(f"{file}, line {number}", lines[number - 1], delimiter))
-
-
-def _cells(place: str, line: str, delimiter: str) -> list[str]:
-    """One line is one row, so that a stray quote in a banner cannot swallow the lines below."""
-    if delimiter == " ":
-        line = line.replace("\t", " ").strip()
+def _cells(line: str, delimiter: str) -> list[str]:
+    """The cells of a single line, without the spaces around them."""
+    line = line.replace("\t", " ").strip() if delimiter == " " else line
     try:
         cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    except csv.Error as error:
-        raise EnoseError(f"{place}: not a table: {error}") from error
+    except csv.Error:  # One cell is longer than any that a table has.
+        cells = [line]
     return [cell.strip() for cell in cells]
 
 
-def _is_cut(cells: list[str], head: Head) -> bool:
-    """Whether a last line with no line break stops within its last number."""
-    ends_in_number = len(cells) == head.width == head.numeric[-1] + 1
-    return ends_in_number and _UNFINISHED_NUMBER.fullmatch(cells[-1]) is not None
-
-
-def _read_tidy(lines: list[str], delimiter: str, head: Head, card: Card) -> list[Column] | None:
-    """The columns of lines that need no care, at NumPy's speed, or None if any line does."""
-    verbatim = verbatim_columns(head, card)
-    kinds = [(f"c{i}", object if i in verbatim else float) for i in range(head.width)]
-    if not lines or (card.decimal == "," and any("," in line for line in lines)):
-        return None
-    try:
-        table = np.loadtxt(
-            lines,
-            dtype=kinds,
-            delimiter=None if delimiter == " " else delimiter,
-            comments=None,
-            quotechar='"',
-            ndmin=1,
-        )
-    except ValueError:
-        return None
-    columns = []
-    for i, (field, _) in enumerate(kinds):
-        texts = [cell.strip() for cell in table[field]] if i in verbatim else None
-        columns.append(Column("", to_numbers(texts, ".") if texts else table[field].copy(), texts))
-    return columns if len(table) == len(lines) else None
+def _is_cut(cells: list[str], header: Header) -> bool:
+    """Whether a last line without a line break stops in the middle of its last number."""
+    ends_in_number = len(cells) == header.width == header.numeric[-1] + 1
+    return ends_in_number and any(cells) and _UNFINISHED_NUMBER.fullmatch(cells[-1]) is not None

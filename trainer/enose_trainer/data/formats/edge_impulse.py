@@ -1,4 +1,4 @@
-"""Edge Impulse's JSON data acquisition format."""
+"""Edge Impulse's data acquisition format, which is saved as JSON or as CBOR."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from enose_trainer.common.toml_file import check_keys
-from enose_trainer.data.grid import Column, Grid, NoReadingsError
+from enose_trainer.data.raw_table import Column, RawTable
 from enose_trainer.errors import EnoseError
 
 
@@ -25,10 +25,12 @@ class Document(BaseModel):
     payload: Payload
 
 
-def read_edge_impulse(file: str, document: Any) -> Grid:
+def is_edge_impulse(document: Any) -> bool:
+    return isinstance(document, dict) and isinstance(document.get("payload"), dict)
+
+
+def read_edge_impulse(file: str, document: Any) -> RawTable:
     """Read a parsed file. A single sensor's values may be a flat list."""
-    if not isinstance(document, dict) or "payload" not in document:
-        raise NoReadingsError(f"{file}: the JSON has no `payload`, so is not from Edge Impulse")
     payload = check_keys(document, Document, file).payload
     rows = [row if isinstance(row, list) else [row] for row in payload.values]
     for number, row in enumerate(rows, 1):
@@ -41,4 +43,4 @@ def read_edge_impulse(file: str, document: Any) -> Grid:
     for axis, numbers in zip(payload.sensors, np.array(rows, dtype=float).T, strict=True):
         unit = "" if axis.units in (None, "N/A") else axis.units or ""
         columns.append(Column(axis.name, numbers, unit=unit))
-    return Grid(file, tuple(columns), np.arange(1, len(rows) + 1))
+    return RawTable(file, tuple(columns), np.arange(1, len(rows) + 1))

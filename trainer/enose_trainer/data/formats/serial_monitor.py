@@ -1,60 +1,95 @@
-"""What the Arduino IDE's serial monitor and plotter add to a line of readings."""
+"""Text from the Arduino IDE's serial monitor: time stamps, and `name:value` pairs."""
 
 import re
 from collections import Counter
 from dataclasses import replace
 
-import numpy as np
-
 from enose_trainer.data.card import Card
-from enose_trainer.data.formats.delimited import read_delimited
-from enose_trainer.data.grid import Column, Grid, NoReadingsError, Notes
-from enose_trainer.data.head import probes
+from enose_trainer.data.cells.header import TORN, Header, Row, sample_of
+from enose_trainer.data.cells.numbers import is_reading
+from enose_trainer.data.cells.rows import read_rows
+from enose_trainer.data.names import is_unit
+from enose_trainer.data.notes import Notes
+from enose_trainer.data.raw_table import Column, RawTable
 
 _STAMP = re.compile(r"(\d\d:\d\d:\d\d\.\d{3}) -> ?(.*)")
-_PAIR = re.compile(r"(?:^|(?<=[\s,;|]))([^\W\d][\w.-]{0,40}) ?[:=] *([^\s,;|]+)")
+_PAIR = re.compile(
+    r"(?:^|(?<=[\s,;|]))([^\W\d][\w.-]{0,40}(?: ?\([^()]{1,9}\))?) ?[:=][ \t]*([^\s,;|]+)"
+    r"( \*?[^\s\d,;|:=]{1,5}(?=$|[,;|]|\s(?![:=])))?"
+)
+LINES_TO_SAMPLE = 400
 
 
 def without_stamps(lines: list[str], notes: Notes) -> tuple[list[str], list[str] | None]:
     """`lines` without the monitor's `12:00:01.250 -> `, and those times if they are there."""
-    probed = probes(lines)
-    if 2 * sum(bool(_STAMP.fullmatch(line)) for line in probed) <= len(probed):
+    sampled = sample_of(lines)
+    if 2 * sum(bool(_STAMP.fullmatch(line)) for line in sampled) <= len(sampled):
         return lines, None
-    notes.assume("Lines start with the serial monitor's time stamp.")
+    notes.note("Lines start with the serial monitor's time stamp.")
     matches = [_STAMP.fullmatch(line) for line in lines]
-    bare = [match[2] if match else line for match, line in zip(matches, lines, strict=True)]
-    return bare, [match[1] if match else "" for match in matches]
+    rest = [match[2] if match else line for match, line in zip(matches, lines, strict=True)]
+    return rest, [match[1] if match else "" for match in matches]
 
 
-def with_stamps(grid: Grid, stamps: list[str]) -> Grid:
-    """`grid` with the monitor's times as its last column."""
-    times = [stamps[line - 1] for line in grid.lines]
-    column = Column("clock", np.full(len(times), np.nan), times)
-    return replace(grid, columns=(*grid.columns, column))
+def with_stamps(table: RawTable, stamps: list[str]) -> RawTable:
+    """`table` with the monitor's times as its last column."""
+    column = Column.of_text("clock", [stamps[line - 1] for line in table.lines])
+    return replace(table, columns=(*table.columns, column))
 
 
-def plotter_names(lines: list[str]) -> tuple[str, ...]:
-    """The names in lines such as `mq3:512,mq4:377`, if most lines are like that."""
-    filled = probes([line for line in probes(lines, 500) if line.strip()])
-    pairs = (_PAIR.findall(line) for line in filled if not re.search(r"\d", _PAIR.sub("", line)))
-    found = Counter(tuple(name for name, _ in line) for line in pairs)
-    return next((names for names, count in found.items() if 2 * count > len(filled)), ())
+def plotter_names(lines: list[str]) -> list[str]:
+    """The names in lines such as `mq3:512,mq4:377`, if most lines with a digit are like that.
+
+    The pairs of one reading may also be spread over several lines.
+    """
+    start = max(0, (len(lines) - LINES_TO_SAMPLE) // 2)
+    middle = lines[start : start + LINES_TO_SAMPLE]
+    if not any(sign in line for line in middle for sign in ":="):
+        return []
+    pairs = [_pairs(line) for line in middle if re.search(r"\d", line)]
+    if 2 * sum(map(bool, pairs)) <= len(pairs):
+        return []
+    counts = Counter(name for line in pairs for name, _ in line)
+    common = {name for name, count in counts.items() if 2 * count > max(counts.values())}
+    first_lines = sorted(map(_pairs, lines[:LINES_TO_SAMPLE]), key=len, reverse=True)
+    in_order = (name for line in (*first_lines, *pairs) for name, _ in line)
+    return [name for name in dict.fromkeys(in_order) if name in common]
 
 
 def read_plotter(
-    file: str, lines: list[str], names: tuple[str, ...], card: Card, notes: Notes
-) -> Grid:
-    """Read lines of `name:value` pairs. Any other line counts as a marker."""
+    file: str, lines: list[str], names: list[str], card: Card, notes: Notes
+) -> list[RawTable]:
+    """Read the readings that the pairs form. Any line without such a pair is a remark."""
+    readings = _readings(lines, names)
+    filled = [row for row in readings if len(row.cells) == len(names)]
+    torn = {row.line for row in (filled[0], filled[-1]) if not all(row.cells)}
+    notes.skip(TORN, len(torn))
+    sampled = sample_of(filled, 100)
+    numeric = [i for i in range(len(names)) if any(is_reading(row.cells[i]) for row in sampled)]
+    header = Header(len(names), tuple(numeric or [0]), 1, names, None)
+    return read_rows(file, header, (row for row in readings if row.line not in torn), card, notes)
 
-    def cells(line: str) -> str:
-        pairs = _PAIR.findall(line)
-        is_whole = tuple(name for name, _ in pairs) == names
-        return "\t".join(value for _, value in pairs) if is_whole else "#" * bool(line.strip())
 
-    grid = read_delimited(
-        file, list(map(cells, lines)), card.model_copy(update={"delimiter": "\t"}), notes
-    )
-    if len(grid.columns) != len(names):
-        raise NoReadingsError(f"{file}: found no line of readings")
-    columns = (replace(c, name=name) for c, name in zip(grid.columns, names, strict=True))
-    return replace(grid, columns=tuple(columns), headed=True)
+def _pairs(line: str) -> list[tuple[str, str]]:
+    """The names and values in a line, or nothing if the line has other numbers too."""
+    if len(line) > 20_000 or re.search(r"\d", _PAIR.sub("", line)):
+        return []
+    pairs = [(name, value, unit.strip(" *")) for name, value, unit in _PAIR.findall(line)]
+    return [(name, f"{value} {unit}" if is_unit(unit) else value) for name, value, unit in pairs]
+
+
+def _readings(lines: list[str], names: list[str]) -> list[Row]:
+    """A reading ends when the names start again. A remark becomes a row that starts with `#`."""
+    rows: list[Row] = []
+    current: list[str] = []
+    places = {name: place for place, name in enumerate(names)}
+    for number, line in enumerate(lines[: len(lines) - (lines[-1] == "")], 1):
+        pairs = [(places[name], value) for name, value in _pairs(line) if name in places]
+        if not pairs:
+            rows.append(Row(number, ["#", line, *"#" * len(names)] if line.strip() else []))
+        elif not current or any(current[min(pairs)[0] :]):
+            current = [""] * len(names)
+            rows.append(Row(number, current))
+        for place, value in pairs:
+            current[place] = value
+    return rows

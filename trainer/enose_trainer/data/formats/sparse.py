@@ -5,10 +5,11 @@ import re
 import numpy as np
 
 from enose_trainer.common.arrays import Floats
-from enose_trainer.common.limits import MAX_CHANNELS, MAX_VALUES
-from enose_trainer.data.grid import Column, Grid, Notes
-from enose_trainer.data.head import TORN, probes
-from enose_trainer.data.numbers import is_missing, is_number, to_numbers
+from enose_trainer.common.limits import MAX_CHANNELS, MAX_TABLE_VALUES
+from enose_trainer.data.cells.header import TORN, sample_of
+from enose_trainer.data.cells.numbers import is_missing, is_number, to_numbers
+from enose_trainer.data.notes import Notes
+from enose_trainer.data.raw_table import Column, RawTable, as_texts
 from enose_trainer.errors import EnoseError
 
 _FIRST_PAIR = re.compile(r"(?<!\S)\d+:")
@@ -16,11 +17,11 @@ _LINE = re.compile(r"\s*([^\s:]+\s+){0,2}\d+:[^\s:]+(\s+\d+:[^\s:]+)+\s*")
 
 
 def is_sparse(lines: list[str]) -> bool:
-    filled = [line.partition("#")[0] for line in probes(lines) if line.partition("#")[0].strip()]
+    filled = [line.partition("#")[0] for line in sample_of(lines) if line.partition("#")[0].strip()]
     return 2 * sum(bool(_LINE.fullmatch(line)) for line in filled) > len(filled)
 
 
-def read_sparse(file: str, lines: list[str], notes: Notes) -> Grid:
+def read_sparse(file: str, lines: list[str], notes: Notes) -> RawTable:
     """Read `lines`. A feature that a line leaves out is 0, as the format defines."""
     numbers, heads = [], []
     rows: list[Floats] = []
@@ -41,28 +42,28 @@ def read_sparse(file: str, lines: list[str], notes: Notes) -> Grid:
     indices = np.concatenate([row[:, 0] for row in rows]).astype(int)
     first = min(1, indices.min(initial=1))
     width = indices.max(initial=first) + 1 - first
-    if len(rows) * width > MAX_VALUES:
-        raise EnoseError(f"{file}: has more than the limit of {MAX_VALUES:,} values")
+    if len(rows) * width > MAX_TABLE_VALUES:
+        raise EnoseError(f"{file}: has more than the limit of {MAX_TABLE_VALUES:,} table values")
     features = np.zeros((width, len(rows)))
     owners = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
     features[indices - first, owners] = np.concatenate([row[:, 1] for row in rows])
     if len(indices) < features.size:
-        notes.assume("Features that a line leaves out are 0, as in the LIBSVM format.")
+        notes.guess("Features that a line leaves out are 0, as in the LIBSVM format.")
     roles = {"label": [head[0] for head in heads], "amount": [head[1] for head in heads]}
     columns = [_column(name, texts) for name, texts in roles.items() if any(texts)]
     columns += [Column("", feature) for feature in features]
     keys = {"features_per_sensor": 1}
-    return Grid(file, tuple(columns), np.array(numbers), headed=False, keys=keys)
+    return RawTable(file, tuple(columns), np.array(numbers), has_header=False, keys=keys)
 
 
 def _column(name: str, texts: list[str]) -> Column:
-    """In this format the classes `1`, `+1` and `1.0` are one."""
+    """In this format the classes `1`, `+1` and `1.0` are the same."""
     is_numeric = all(is_number(text) or is_missing(text) for text in set(texts))
-    return Column(name, to_numbers(texts, "."), None if is_numeric else texts)
+    return Column(name, to_numbers(texts, ".")[0], None if is_numeric else as_texts(texts))
 
 
 def _is_cut(cells: list[str], rows: list[Floats]) -> bool:
-    """Whether a last line with no line break stops short of lines that are all complete."""
+    """Whether a last line with no line break is shorter than the complete lines above it."""
     unfinished = not cells or not is_number(cells[-1].partition(":")[2])
     lengths = {len(row) for row in rows}
     return bool(rows) and (unfinished or (len(lengths) == 1 and len(cells) < min(lengths)))

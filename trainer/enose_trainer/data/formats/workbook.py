@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from io import BytesIO
@@ -8,42 +9,39 @@ from zipfile import BadZipFile, ZipFile, is_zipfile
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
 from enose_trainer.common.limits import MAX_FILE_BYTES
-from enose_trainer.data.body import read_body
 from enose_trainer.data.card import Card
-from enose_trainer.data.grid import Grid, NoReadingsError, Notes
-from enose_trainer.data.head import Row, find_head, probes
+from enose_trainer.data.cells.header import Row, find_header, sample_of
+from enose_trainer.data.cells.rows import read_rows, transposed
+from enose_trainer.data.notes import Notes
+from enose_trainer.data.raw_table import NoReadingsError, RawTable
 from enose_trainer.errors import EnoseError
 
 
-def read_workbook(file: str, content: bytes, card: Card, notes: Notes) -> list[Grid]:
-    """The sheets with the same columns as the fullest one. If several, their names are labels."""
-    grids, sheet_notes = {}, {}
+def read_workbook(file: str, content: bytes, card: Card, notes: Notes) -> list[RawTable]:
+    """The tables of the sheets that have the same columns as the fullest sheet."""
     sheets = _sheets(file, content)
+    found, sheet_notes = {}, {name: Notes() for name in sheets}
     for name, rows in sheets.items():
-        sheet_notes[name] = Notes()
-        try:
-            grids[name] = _read_sheet(f"{file}[{name}]", rows, card, sheet_notes[name])
-        except NoReadingsError:
-            continue
-    if not grids:
+        with suppress(NoReadingsError):
+            found[name] = _read_sheet(f"{file}[{name}]", rows, card, sheet_notes[name])
+    if not found:
         raise NoReadingsError(f"{file}: no sheet has a line of readings")
-    fullest = max(grids.values(), key=lambda grid: len(grid.lines) * len(grid.columns))
-    grids = {name: grid for name, grid in grids.items() if _alike(grid, fullest)}
+    fullest = max(found, key=lambda name: sum(len(t.lines) * len(t.columns) for t in found[name]))
+    kept = [name for name in found if _alike(found[name][0], found[fullest][0])]
     for name, rows in sheets.items():
-        if name in grids:
-            notes.skipped += sheet_notes[name].skipped
-            notes.assumptions |= sheet_notes[name].assumptions
+        if name in kept:
+            notes.add(sheet_notes[name])
         else:
             notes.skip(f"on sheet {name!r}, which is not like the readings", len(rows))
-    if len(grids) == 1:
-        return [replace(fullest, file=file)]
-    return [replace(grid, label=name) for name, grid in grids.items()]
+    if len(kept) == 1:
+        return [replace(t, file=t.file.replace(f"{file}[{fullest}]", file)) for t in found[fullest]]
+    return [replace(table, sheet=name) for name in kept for table in found[name]]
 
 
-def _alike(grid: Grid, other: Grid) -> bool:
-    if grid.headed and other.headed:
-        return 2 * len(grid.by_name.keys() & other.by_name.keys()) > len(other.by_name)
-    return len(grid.columns) == len(other.columns)
+def _alike(table: RawTable, other: RawTable) -> bool:
+    if table.has_header and other.has_header:
+        return 2 * len(table.by_name.keys() & other.by_name.keys()) > len(other.by_name)
+    return len(table.columns) == len(other.columns)
 
 
 def _sheets(file: str, content: bytes) -> dict[str, list[Row]]:
@@ -53,7 +51,7 @@ def _sheets(file: str, content: bytes) -> dict[str, list[Row]]:
             if unpacked > MAX_FILE_BYTES:
                 raise EnoseError(
                     f"{file}: the workbook unpacks to {unpacked:,} bytes, and the limit is "
-                    f"{MAX_FILE_BYTES // 2**20} MiB; save it as CSV"
+                    f"{MAX_FILE_BYTES // 2**20} MiB. Save it as CSV."
                 )
         book = CalamineWorkbook.from_filelike(BytesIO(content))
         sheets = {}
@@ -75,10 +73,10 @@ def _text(value: object) -> str:
     )
 
 
-def _read_sheet(place: str, rows: list[Row], card: Card, notes: Notes) -> Grid:
-    filled = [row for row in rows if any(row.cells)]
-    notes.skip("blank", len(rows) - len(filled))
-    # The card's decimal mark is for text: a number cell has none of its own.
+def _read_sheet(place: str, rows: list[Row], card: Card, notes: Notes) -> list[RawTable]:
+    if card.transpose:
+        rows = transposed(rows, notes)
+    # The card's decimal mark is for text. A number in a workbook has no mark of its own.
     card = card.relaxed("decimal").with_hints({"decimal": None})
-    head = find_head(place, filled, [row.cells for row in probes(filled)], card, notes)
-    return read_body(place, head, (row for row in filled if row.line >= head.start), card, notes)
+    sampled = sample_of([row.cells for row in rows if any(row.cells)])
+    return read_rows(place, find_header(place, rows, sampled, card, notes), rows, card, notes)

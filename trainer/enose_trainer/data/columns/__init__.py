@@ -1,0 +1,1 @@
+"""The name and the role of each column in a raw table."""

@@ -1,0 +1,1 @@
+"""Which files `DATA` means, and what their paths say about them."""

@@ -1,0 +1,110 @@
+"""What every file format is parsed into: columns of cells that have no roles yet."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from enose_trainer.common.arrays import Floats, Ints
+from enose_trainer.data.names import fold
+from enose_trainer.errors import EnoseError
+
+Texts = NDArray[np.object_]
+
+
+class NoReadingsError(EnoseError):
+    """The file holds something other than readings."""
+
+
+class EmptyFileError(NoReadingsError):
+    """The file is of a known kind, but the logger stopped before it wrote a reading."""
+
+
+def as_texts(cells: Sequence[str]) -> Texts:
+    """`cells` as an array in which equal cells share one string, to save memory."""
+    shared: dict[str, str] = {}
+    return np.array([shared.setdefault(cell, cell) for cell in cells], dtype=object)
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """`numbers` is NaN where a cell is empty or holds text.
+
+    `texts` has the cells as they were written. It is None if `numbers` says everything. `name` is
+    empty until a column without a header gets one.
+    """
+
+    name: str
+    numbers: Floats
+    texts: Texts | None = None
+    unit: str = ""
+
+    @classmethod
+    def of_text(cls, name: str, cells: Sequence[str]) -> "Column":
+        return cls(name, np.full(len(cells), np.nan), as_texts(cells))
+
+    def cell(self, row: int) -> str:
+        if self.texts is not None:
+            return str(self.texts[row])
+        return "" if np.isnan(self.numbers[row]) else f"{self.numbers[row]:.15g}"
+
+    def cells(self) -> list[str]:
+        return [self.cell(row) for row in range(len(self.numbers))]
+
+    def values(self) -> Texts | Floats:
+        """An array in which two entries are equal exactly if their cells are."""
+        return np.nan_to_num(self.numbers, nan=np.inf) if self.texts is None else self.texts
+
+    def take(self, rows: Ints | slice) -> "Column":
+        texts = None if self.texts is None else self.texts[rows]
+        return replace(self, numbers=self.numbers[rows], texts=texts)
+
+
+@dataclass(frozen=True, eq=False)
+class RawTable:
+    """One block of rows: a text file, a sheet, or one sensor of a Bosch file.
+
+    Attributes:
+        file: Names the block in messages.
+        lines: The line of each row in the file, counted from 1.
+        has_header: Whether the file names its columns.
+        whole: False if other tables have the same `file`.
+        lines_per_row: How many lines of the file each row was made from.
+        sheet: The name of the sheet, if the workbook has several sheets of readings.
+        exposures: For tables that were recorded at the same time, the number of each row's
+            exposure. It is the same in all of those tables.
+        keys: The card keys that the format implies.
+        code_page: The encoding that was guessed, if the file is not Unicode.
+    """
+
+    file: str
+    columns: tuple[Column, ...]
+    lines: Ints
+    has_header: bool = True
+    whole: bool = True
+    lines_per_row: int = 1
+    sheet: str | None = None
+    exposures: Ints | None = None
+    keys: Mapping[str, Any] = field(default_factory=dict)
+    code_page: str | None = None
+
+    @cached_property
+    def by_name(self) -> dict[str, Column]:
+        return {fold(column.name): column for column in self.columns}
+
+    def column(self, name: str | None) -> Column | None:
+        return self.by_name.get(fold(name)) if name else None
+
+    def place(self, row: int, column: Column) -> str:
+        return f"{self.file}, line {self.lines[row]}, column {column.name!r}"
+
+    def take(self, rows: Ints | slice) -> "RawTable":
+        return replace(
+            self,
+            columns=tuple(column.take(rows) for column in self.columns),
+            lines=self.lines[rows],
+            exposures=None if self.exposures is None else self.exposures[rows],
+        )

@@ -1,0 +1,1 @@
+"""From raw tables whose columns have roles to samples."""

@@ -1,0 +1,183 @@
+"""The label, amounts and group of each row, and the runs of rows that share them."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from enose_trainer.common.arrays import Floats
+from enose_trainer.common.limits import MAX_AMOUNTS, MAX_MAGNITUDE
+from enose_trainer.common.safe_text import checked_name, from_spreadsheet_cell
+from enose_trainer.data.card import Card
+from enose_trainer.data.cells.numbers import is_missing, split_unit, to_number
+from enose_trainer.data.columns.channel_list import unit_factor
+from enose_trainer.data.columns.roles import Roles
+from enose_trainer.data.names import words
+from enose_trainer.data.notes import Notes
+from enose_trainer.data.raw_table import Column, RawTable
+from enose_trainer.errors import EnoseError
+
+
+class Tag(NamedTuple):
+    label: str | None
+    amount: float | tuple[float, ...] | None
+    group: str | None
+
+
+class Run(NamedTuple):
+    """The rows from `start` to just before `stop` of a table, which share their tag."""
+
+    start: int
+    stop: int
+    tag: Tag
+
+
+@dataclass(frozen=True)
+class TagColumns:
+    """The columns that give the tags. `amounts` gives the unit of each amount's column."""
+
+    labels: list[str]
+    group: str | None
+    amounts: dict[str, str]
+
+
+def find_tag_columns(roles: Roles, card: Card, where: str) -> TagColumns:
+    """Amounts are in the card's order and units. Without those, the first file's count."""
+    listed = roles.find(card.listed("amount_column"))
+    units = card.amount_unit if isinstance(card.amount_unit, list) else [card.amount_unit]
+    stated = dict(zip(listed, units, strict=False))
+    amounts = {}
+    for name in dict.fromkeys([*listed, *roles.having("amount_column")]):
+        if name and roles.role[name] == "amount_column":
+            written = next(filter(None, map(amount_unit, roles.columns[name])), "")
+            shared = card.amount_unit if isinstance(card.amount_unit, str) else ""
+            amounts[name] = stated.get(name) or shared or written
+    if len(amounts) > MAX_AMOUNTS:
+        raise EnoseError(f"{where}: has {len(amounts)} amounts, and the limit is {MAX_AMOUNTS}")
+    return TagColumns(roles.having("label_column"), roles.one("group_column"), amounts)
+
+
+def amount_unit(column: Column) -> str:
+    """The unit in an amount's cells or in its name, as in `amount (ppm)` and `conc_ppb`."""
+    last = (words(column.name) or [""])[-1]
+    return column.unit or (last if re.fullmatch("pp[mb]v?", last) else "")
+
+
+def find_runs(
+    table: RawTable,
+    columns: TagColumns,
+    from_path: Mapping[str, str],
+    periods: Column | None,
+    card: Card,
+    notes: Notes,
+) -> list[Run]:
+    """Split `table` where its tag changes.
+
+    A role without a column takes its text `from_path`. `periods` has each row's day or month, if
+    those are the groups.
+    """
+    label = _label_column(table, columns.labels)
+    group = periods or table.column(columns.group)
+    amounts = _amounts(table, columns, from_path, card, notes)
+    changes = (np.diff(np.nan_to_num(amounts, nan=MAX_MAGNITUDE * 2), axis=0) != 0).any(axis=1)
+    for column in filter(None, (label, group)):
+        changes |= column.values()[1:] != column.values()[:-1]
+
+    @cache
+    def name_of(text: str) -> str:
+        return checked_name(from_spreadsheet_cell(text), "")
+
+    def text_at(row: int, column: Column | None, role: str) -> str:
+        text = from_path.get(role, "") if column is None else column.cell(row)
+        try:
+            return name_of(text)
+        except EnoseError:
+            return checked_name(text, table.file if column is None else table.place(row, column))
+
+    runs: list[Run] = []
+    for start, stop in pairwise([0, *(np.flatnonzero(changes) + 1).tolist(), len(table.lines)]):
+        tag = Tag(
+            renamed_label(text_at(start, label, "label"), card),
+            as_amount(amounts[start].tolist()),
+            text_at(start, group, "group") or None,
+        )
+        runs.append(Run(runs.pop().start if runs and runs[-1].tag == tag else start, stop, tag))
+    return runs
+
+
+def as_amount(values: Sequence[float]) -> float | tuple[float, ...] | None:
+    """`values` as a sample holds them. All NaNs are the same object, so that tuples compare."""
+    if all(map(math.isnan, values)):
+        return None
+    return (
+        values[0] if len(values) == 1 else tuple(math.nan if math.isnan(v) else v for v in values)
+    )
+
+
+def renamed_label(name: str, card: Card) -> str | None:
+    """The label that `name` stands for. A spreadsheet's `1.0` is the `1` of `[labels]`."""
+    return card.labels.get(name, card.labels.get(name.removesuffix(".0"), name)) or None
+
+
+def _label_column(table: RawTable, names: Sequence[str]) -> Column | None:
+    """The label column. Several columns of 0 and 1 give the name of the one that is 1."""
+    columns = [column for column in map(table.column, names) if column]
+    if len(columns) < 2:
+        return columns[0] if columns else None
+    marks = {"true": 1, "false": 0, "1": 1, "0": 0, "": 0}
+    ones = np.array(
+        [[marks.get(c.lower().removesuffix(".0"), 2) for c in k.cells()] for k in columns]
+    )
+    for row in np.flatnonzero(ones.sum(axis=0) > 1)[:1]:
+        raise EnoseError(
+            f"{table.file}, line {table.lines[row]}: the label columns {', '.join(names)} must "
+            "hold 0 or 1, and at most one of them may be 1"
+        )
+    texts = np.array([column.name for column in columns] + [""], dtype=object)
+    return Column.of_text("label", list(texts[np.where(ones.any(axis=0), ones.argmax(axis=0), -1)]))
+
+
+def _amounts(
+    table: RawTable, columns: TagColumns, from_path: Mapping[str, str], card: Card, notes: Notes
+) -> Floats:
+    """An array [rows, amounts], with NaN where an amount is unknown."""
+    rows = len(table.lines)
+    if not columns.amounts and "amount" in from_path:
+        text = from_path["amount"]
+        number, unit = split_unit(text)
+        wanted = "".join(card.listed("amount_unit"))
+        # A path such as `50ppb` needs the card's unit, because another path may say `2ppm`.
+        factor = (
+            unit_factor(table.file, text, unit, wanted, notes) if wanted or not unit else np.nan
+        )
+        return np.full((rows, 1), _amount(text, to_number(number) * factor, table.file, card))
+    values = np.full((rows, len(columns.amounts)), np.nan)
+    for place, (name, unit) in enumerate(columns.amounts.items()):
+        if (column := table.column(name)) is None:
+            continue
+        factor = unit_factor(table.file, name, amount_unit(column), unit, notes)
+        known = ~np.isin(column.numbers, [c for c in card.missing or () if not isinstance(c, str)])
+        values[known, place] = np.clip(column.numbers[known], -1e200, 1e200) * factor
+        is_odd = known & ~(np.abs(values[:, place]) <= MAX_MAGNITUDE)
+        for row in range(rows) if card.amounts else np.flatnonzero(is_odd).tolist():
+            where = table.place(row, column)
+            values[row, place] = _amount(column.cell(row), values[row, place], where, card)
+    return values
+
+
+def _amount(text: str, number: float, place: str, card: Card) -> float:
+    if text in card.amounts:
+        return card.amounts[text]
+    if is_missing(text) or {text, to_number(text)} & set(card.missing or ()):
+        return math.nan
+    if not abs(number) <= MAX_MAGNITUDE:
+        raise EnoseError(
+            f"{place}: the amount {text!r:.60} is not a number. Give its value under [amounts] "
+            "in a card."
+        )
+    return number
