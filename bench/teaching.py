@@ -1,4 +1,4 @@
-"""Teaching a drifted board, by the board's own code in MicroPython's unix port."""
+"""Teaching a drifted board. The board's own code runs in MicroPython's unix port."""
 
 import json
 import tempfile

@@ -78,6 +78,8 @@ class App:
         self._longest_pause_ms = max(LONGEST_PAUSE_MS, round(2000 / config["rate_hz"]))
         self._stepped_at: "Any" = None
         self._closed = False
+        if judge:
+            judge.taught.keep_alive = self._stay_alive
 
     def __enter__(self) -> "App":
         return self
@@ -166,17 +168,19 @@ class App:
 
     def _keep_time(self) -> None:
         """Feed the watchdog, and report a pause that has spoiled the timing of a sniff."""
-        before, self._stepped_at = self._stepped_at, time.ticks_ms()
-        if before is None:
-            if self.instrument.config.get("watchdog"):
-                self._watchdog = watchdog.start()
-            return
-        if self._watchdog:
-            self._watchdog.feed()
-        pause_ms = time.ticks_diff(self._stepped_at, before)
+        before = self._stepped_at
+        if before is None and self.instrument.config.get("watchdog"):
+            self._watchdog = watchdog.start()
+        self._stay_alive()
+        pause_ms = 0 if before is None else time.ticks_diff(self._stepped_at, before)
         if pause_ms > self._longest_pause_ms and self.state() == SNIFFING:
             text = "other code held up the readings for %d ms, so the verdict may be wrong"
             self.instrument.notice("held_up", text % pause_ms)
+
+    def _stay_alive(self) -> None:
+        self._stepped_at = time.ticks_ms()
+        if self._watchdog:
+            self._watchdog.feed()
 
     def _switch_off(self) -> None:
         self._closed = True

@@ -2,12 +2,16 @@
 
 import json
 
+from enose.loop import READY, SNIFFING
+from enose.taught_file import FORMAT
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from enose.instrument import Instrument
     from enose.taught import Taught
+    from enose.teaching import Teaching
 
     Commands = dict[str, Callable[[str], object]]
 
@@ -52,6 +56,8 @@ def status(nose: "Instrument", _: str) -> None:
         taught_problem=nose.judge and nose.judge.taught.problem,
         labels=model and model.labels,
         amount_unit=model and model.amount_unit,
+        amount_units=dict(zip(model.amount_names, model.amount_units)) if model else {},
+        can_zero=bool(model and model.can_zero),
         kernel=model and model.kernel,
     )
 
@@ -64,16 +70,50 @@ def readings(nose: "Instrument", argument: str) -> None:
 
 def teach(nose: "Instrument", label: str) -> None:
     _taught(nose).check(label)
-    nose.next_lesson = label
+    _teaching(nose).next_label = label
+
+
+def cancel(nose: "Instrument", _: str) -> None:
+    if nose.teaching:
+        nose.teaching.next_label = None
+        nose.teaching.end()
+
+
+def zero(nose: "Instrument", _: str) -> None:
+    teaching = _zeroable(nose)
+    if nose.loop.state not in (READY, SNIFFING):
+        raise ValueError("no re-zero can start in the state " + nose.loop.state)
+    teaching.end()
+    teaching.zeroing = True
+    nose.loop.start()
+
+
+def unzero(nose: "Instrument", _: str) -> None:
+    teaching = _zeroable(nose)
+    teaching.unzero()
+    nose.emit("zeroed", active=False)
 
 
 def list_taught(nose: "Instrument", _: str) -> None:
     taught = _taught(nose)
-    nose.emit("taught", counts=taught.counts(), capacity=taught.capacity, problem=taught.problem)
+    nose.emit(
+        "taught",
+        counts=taught.counts(),
+        unused=taught.unused,
+        capacity=taught.capacity,
+        problem=taught.problem,
+    )
 
 
 def copy(nose: "Instrument", _: str) -> None:
-    nose.emit("copy", content=_taught(nose).content())
+    """The recordings go first, one in each event, because together they may not fit in memory."""
+    sniffs = []
+    for index, entry in enumerate(_taught(nose).entries()):
+        if entry.get("recording"):
+            nose.emit("recording", index=index, recording=entry["recording"])
+            entry["recording"] = True
+        sniffs.append(entry)
+    nose.emit("copy", content={"format": FORMAT, "sniffs": sniffs})
 
 
 def forget(nose: "Instrument", label: "str | None") -> None:
@@ -91,9 +131,22 @@ def _obey_own(nose: "Instrument", command: "Callable[[str], object]", argument: 
 
 
 def _taught(nose: "Instrument") -> "Taught":
-    if not nose.judge:
+    return _teaching(nose).judge.taught
+
+
+def _teaching(nose: "Instrument") -> "Teaching":
+    if not nose.teaching:
         raise ValueError("teaching needs a model")
-    return nose.judge.taught
+    return nose.teaching
+
+
+def _zeroable(nose: "Instrument") -> "Teaching":
+    teaching = _teaching(nose)
+    if nose.loop.window.baseline:
+        raise ValueError("a model of sniffs measures clean air before each one, and has no re-zero")
+    if not teaching.judge.model.can_zero:
+        raise ValueError("the model does not know clean air: train it with clips labelled `air`")
+    return teaching
 
 
 COMMANDS = {
@@ -102,7 +155,9 @@ COMMANDS = {
     "baseline": lambda nose, _: nose.loop.renew_baseline(),
     "readings": readings,
     "teach": teach,
-    "cancel": lambda nose, _: nose.cancel_lesson(),
+    "cancel": cancel,
+    "zero": zero,
+    "unzero": unzero,
     "taught": list_taught,
     "copy": copy,
     "forget": forget,

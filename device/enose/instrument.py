@@ -5,6 +5,7 @@ It runs in CPython too. docs/instrument.md lists the events.
 
 from array import array
 
+from enose.drift import Drift
 from enose.loop import FAULT, READY, SNIFFING, Listener, SniffLoop
 from enose.stuck import watchers
 from enose.window import Window
@@ -15,13 +16,10 @@ if TYPE_CHECKING:
     from typing import Any
 
     from enose.judge import Judge
+    from enose.teaching import Teaching
 
     Event = dict[str, Any]
     Callback = Callable[[Event], object]
-
-# Drift has ended after this many checks in range, so that noise at the edge of the range does not
-# cause a notice at every check.
-CALM_CHECKS = 4
 
 
 class Instrument(Listener):
@@ -36,7 +34,7 @@ class Instrument(Listener):
         verdict: the latest verdict event for as long as it holds, or else None.
         drifted: a channel that is outside the trained range, or None.
         streaming: whether each reading is an event.
-        next_lesson: the label under which the next sniff is taught, or None.
+        teaching: the lesson or re-zero that the user has asked for. It is None without a judge.
     """
 
     def __init__(
@@ -50,13 +48,16 @@ class Instrument(Listener):
         self.verdict: "Event | None" = None
         self.drifted: "str | None" = None
         self.streaming = False
-        self.next_lesson: "str | None" = None
-        self._lesson: "str | None" = None
-        self._calm_checks = 0
+        self.teaching: "Teaching | None" = None
         self._on_event = on_event
         window = Window(config, judge.model, judge.channels) if judge else Window(config)
         self.loop = SniffLoop(config, window, self)
-        if not judge and not window.baseline:
+        if judge:
+            from enose.teaching import Teaching
+
+            self.teaching = Teaching(config, window, judge)
+            self._drift = Drift(judge.model, self.loop.average_rate_hz)
+        elif not window.baseline:
             self.loop.trigger = "serial"  # Only the user knows when there is a clip to record.
         self._stuck = watchers(config)
 
@@ -89,11 +90,8 @@ class Instrument(Listener):
             self.notice("not_ready", "no sniff can start in the state " + self.loop.state)
             if self.loop.state != SNIFFING:
                 self._clear_verdict("missed")
-        elif not self.loop.window.baseline:
-            self._lesson, self.next_lesson = self.next_lesson, None
-
-    def cancel_lesson(self) -> None:
-        self.next_lesson = self._lesson = None
+        elif self.teaching and not self.loop.window.baseline:
+            self.teaching.begin(True)
 
     def emit(self, name: str, **fields: "Any") -> None:
         fields["event"] = name
@@ -108,46 +106,34 @@ class Instrument(Listener):
     # The sniff loop calls the next six methods.
 
     def enter(self, state: str) -> None:
+        if state != SNIFFING and self.teaching:
+            self.teaching.end()
         if state == FAULT:
-            self._lesson = None
             self._clear_verdict("fault")
         elif state == READY and self.loop.window.baseline:
-            self._lesson = None
             self._clear_verdict("ready")
-            if self.number >= 0:
-                self._check_baseline()
+            self._check_baseline()
         self.emit("state", state=state)
 
     def begin(self) -> None:
-        # Clips begin by themselves, whether or not the odour to be taught is there yet.
-        if self.loop.window.baseline and self._lesson is None:
-            self._lesson, self.next_lesson = self.next_lesson, None
-        if self.judge:
-            self.judge.model.start()
+        if self.teaching:
+            # Clips begin by themselves, whether or not the odour to be taught is there yet.
+            self.teaching.begin(self.loop.window.baseline > 0 and self.teaching.label is None)
+            self.teaching.judge.model.start()
 
     def take(self, reading: array) -> None:
-        if self.judge:
-            self.judge.feed(reading)
+        if self.teaching:
+            self.teaching.take(reading, self.faults)
+            self.teaching.judge.feed(reading)
 
     def finish(self) -> None:
         self.emit("sniff", first=self.loop.first, count=self.loop.window.readings)
-        if not self.judge:
-            return
-        verdict = self.judge.verdict()
-        if verdict["drifted"]:
-            # This may have been the end of an odour, so do not wait for the earlier air to return.
-            self.loop.recovery.patience = 0
-        lesson, self._lesson = self._lesson, None
-        if lesson is None:
-            self.emit("verdict", **verdict)
+        if not self.teaching:
             return
         try:
-            self.judge.taught.add(lesson)
+            self._use_window(self.teaching)
         except ValueError as error:
             self.emit("refused", text=str(error))
-        else:
-            taken_for = None if verdict["unknown"] else verdict["label"]
-            self.emit("learned", label=lesson, taken_for=taken_for)
 
     def miss(self, reason: str) -> None:
         self._clear_verdict("missed")
@@ -156,25 +142,51 @@ class Instrument(Listener):
     def settle(self) -> None:
         self.notice("new_baseline", "the sensors settled away from the old baseline")
 
+    def _use_window(self, teaching: "Teaching") -> None:
+        """Turn the complete window into a re-zero, a taught sniff or a verdict."""
+        if teaching.zeroing:
+            teaching.zero()
+            self._drift.accept(True)
+            self._report_drift()
+            self.emit("zeroed", active=True)
+            return
+        verdict = teaching.judge.verdict()
+        if not self.loop.window.baseline:
+            verdict["drifted"] = self._drift.check(verdict["taught"])
+        elif verdict["drifted"]:
+            # This may have been the end of an odour, so do not wait for the earlier air to return.
+            self.loop.recovery.patience = 0
+        if teaching.label is None:
+            self._report_drift()
+            self.emit("verdict", **verdict)
+            return
+        teaching.learn(self._drift.needs_zero())
+        self._drift.accept(False)
+        self._report_drift()
+        taken_for = None if verdict["unknown"] else verdict["label"]
+        self.emit("learned", label=teaching.label, taken_for=taken_for)
+
     def _clear_verdict(self, cause: str) -> None:
         if self.verdict:
             self.verdict = None
             self.emit("cleared", cause=cause)
 
     def _check_baseline(self) -> None:
-        """Report when the clean air leaves the range that the model was trained in, or returns."""
         loop = self.loop
-        if not self.judge or not loop.window.baseline or loop.in_window:
+        if not self.judge or not loop.window.baseline or loop.in_window or self.number < 0:
             return
         self.judge.model.start()
         for age in range(loop.window.baseline):
             self.judge.feed(loop.ring.get(loop.clean_age + age))
-        drifted = self.judge.drifted()
-        self._calm_checks = 0 if drifted else min(self._calm_checks + 1, CALM_CHECKS)
-        if 0 < self._calm_checks < CALM_CHECKS:
-            return
-        if drifted and not self.drifted:
-            self.notice("drifted", "the baseline has left the trained range", channel=drifted)
-        elif self.drifted and not drifted:
-            self.notice("undrifted", "the baseline is back in the trained range")
-        self.drifted = drifted
+        self._drift.check()
+        self._report_drift()
+
+    def _report_drift(self) -> None:
+        """Give a notice when the drift begins and when it ends."""
+        before, self.drifted = self.drifted, self._drift.channel
+        subject = "baseline" if self.loop.window.baseline else "sensors' level"
+        if self.drifted and not before:
+            text = "the %s has left the trained range" % subject
+            self.notice("drifted", text, channel=self.drifted)
+        elif before and not self.drifted:
+            self.notice("undrifted", "the %s is back in the trained range" % subject)

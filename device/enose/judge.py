@@ -1,4 +1,4 @@
-"""From a rig's readings to a verdict in words, by the model and the taught odours."""
+"""Turning a rig's readings into a verdict in words, with the model and the taught odours."""
 
 from array import array
 
@@ -13,7 +13,7 @@ LARGEST = (1 << 30) - 1
 
 
 def rescale(value: int, power: int) -> int:
-    """`value * 10**power`, rounded half away from zero and saturating, in small integers."""
+    """`value * 10**power`, rounded half away from zero and limited to a board's small integers."""
     size = abs(value)
     if power >= 0:
         factor = 10 ** min(power, 9)
@@ -28,7 +28,10 @@ def rescale(value: int, power: int) -> int:
 
 
 class Judge:
-    """`sources` gives each channel of the model its [channel of the rig, power of ten]."""
+    """Feeds the `model` from a rig, and adds the sniffs taught in the file at `taught_prefix`.
+
+    `sources` gives each channel of the model as [channel of the rig, power of ten].
+    """
 
     def __init__(
         self, model: Model, sources: "list[list[int]]", taught_prefix: "str | None"
@@ -43,10 +46,6 @@ class Judge:
         for i in range(len(self._row)):
             self._row[i] = rescale(reading[self.channels[i]], self._powers[i])
         self.model.feed(self._row)
-
-    def drifted(self) -> "str | None":
-        """A channel whose baseline, as it was fed, lies outside the trained range."""
-        return self.model.channels[self.model.drifted] if self.model.drifted >= 0 else None
 
     def verdict(self) -> "dict[str, Any]":
         """Judge the window that was fed. A taught sniff wins if no trained prototype is nearer."""
@@ -65,9 +64,23 @@ class Judge:
             # The model's confidence and amount are about its own label.
             "confidence": round(model.confidence / ONE, 3) if label == own else None,
             "taught": wins,
-            "drifted": self.drifted(),
+            "drifted": model.channels[model.drifted] if model.drifted >= 0 else None,
         }
-        if model.has_amount:
-            verdict["amount"] = model.amount * model.amount_scale if label == own else None
-            verdict["outside_range"] = label == own and model.outside_range
+        if model.amount_names:
+            verdict.update(self._amounts(label == own))
         return verdict
+
+    def _amounts(self, valid: bool) -> "dict[str, Any]":
+        """The keys of a verdict that give its amounts. They are None unless they are `valid`."""
+        model = self.model
+        values = [
+            a * scale if valid else None for a, scale in zip(model.amounts, model.amount_scales)
+        ]
+        outside = [n for n, out in zip(model.amount_names, model.amounts_outside) if valid and out]
+        if model.has_amount:
+            return {"amount": values[0], "outside_range": bool(outside)}
+        return {
+            "amounts": dict(zip(model.amount_names, values)),
+            "outside_range": bool(outside),
+            "outside_amounts": outside,
+        }

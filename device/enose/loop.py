@@ -71,7 +71,8 @@ class SniffLoop:
 
         duty_cycle = config.get("duty_cycle") or {"scans": 1, "sleeps": 0}
         scans, sleeps = duty_cycle["scans"], duty_cycle["sleeps"]
-        self._warm_up = count_readings(config["warm_up_s"], rate_hz * scans / (scans + sleeps))
+        self.average_rate_hz = rate_hz * scans / (scans + sleeps)
+        self._warm_up = count_readings(config["warm_up_s"], self.average_rate_hz)
         self._scans_per_start = _common_divisor(window.readings, scans)
         self._least_recovery = count_readings(sniff["recovery_s"], rate_hz)
         self._interval = count_readings(sniff["interval_s"] or 0, rate_hz)

@@ -19,7 +19,7 @@ class Onset:
     """Watches one channel for a change of more than `1 / level_share` of its level.
 
     An onset is confirmed when `late` readings have come, counting from the onset itself. The
-    rule looks at the latest `span` readings.
+    rule looks at the latest `span` readings, and needs `least_baseline` readings of clean air.
     """
 
     def __init__(self, rate_hz: float, level_share: int) -> None:
@@ -29,6 +29,7 @@ class Onset:
         self.late = count_readings(LEAD_S, rate_hz) + hold
         self.span = past + gap + hold
         self._earliest = max(count_readings(EARLIEST_S, rate_hz), 3)
+        self.least_baseline = self._earliest + self.late - hold
         self._level_share = level_share
         self._band = _Latest(past)
         self._delay = _Latest(gap + hold)

@@ -34,10 +34,17 @@ class Window:
         )
         gas = [c for c in range(len(roles)) if self.baseline and roles[c] == "sensor"]
         self.gas_channels = [channel for channel in gas if channel in self.channels]
+        if model and model.onset_channels:
+            self.onset_channels = [self.channels[channel] for channel in model.onset_channels]
+            self.level_share, self.onset_delay = model.onset_share, model.onset_delay
+            self.follows_response = True
+            return
+        # Without a rule from the model, the rig's rule is used, as it is for recording.
         self.onset_channels = gas
         self.level_share = round(100 / config["sniff"]["onset_percent"]) if self.baseline else 1
         self.onset_delay = 0
-        self.follows_response = bool(gas)
+        # A model that has no rule may have been trained on windows that began at the press.
+        self.follows_response = bool(gas) and (not model or config["sniff"]["trigger"] == "onset")
 
 
 def _rig_lengths(config: "dict[str, Any]") -> "tuple[int, int]":

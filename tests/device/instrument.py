@@ -1,6 +1,9 @@
-"""Running the board's app on fake chips, through a scripted day."""
+"""Running the board's app on fake chips, with a script that says what the sensors smell."""
 
 import json
+import re
+from dataclasses import replace
+from functools import cache
 from textwrap import dedent, indent
 
 import numpy as np
@@ -9,7 +12,9 @@ from enose_deploy.rig import board_config, check_fit, load_rig, write_rig
 from enose_deploy.virtual.hardware import HARDWARE
 from enose_export.quantiser import quantise
 from enose_export.table import write_table
+from enose_trainer.recipe import Recipe
 from enose_trainer.simulation import simulate
+from enose_trainer.training import fit
 from tests.micropython import run
 
 SCRIPT = """
@@ -39,10 +44,19 @@ def sniff(odour):
 def say(line):
     commands.obey(nose, line.encode() if isinstance(line, str) else line, OWN)
 
+def hook(event):
+    pass
+
+def on(pins):
+    note([pin for pin in pins if machine.levels[pin]])
+
+{extra}
+
 def day():
 {day}
 
 def on_event(event):
+    hook(event)
     if event["event"] == "reading":
         ohms = next(script, None)
         if ohms is None:
@@ -56,21 +70,39 @@ def note(value):
 script = day()
 on_event(dict(event="reading"))
 judge = Judge(Model("model.bin"), config["sources"], "taught")
-OWN = dict(echo=note)
+OWN = dict(echo=note, divide=lambda text: 1 / int(text))
 app = App(config, Sensors(config), judge, on_event, OWN)
 nose = app.instrument
 nose.streaming = True
 try:
     app.run()
 except KeyboardInterrupt:
-    note(dict(pins=machine.levels.get(config["pump_pin"]), ticks_ms=clock.ticks_ms()))
+    note(dict(levels=machine.levels, ticks_ms=clock.ticks_ms()))
 """
+
+
+@cache
+def clip_nose(clean="air"):
+    """A model of simulated clips: the clean air before each sniff, and the top of the response."""
+    data = simulate(("gin", "rum"), days=3, repeats=4)
+    clips = [
+        replace(s, readings=s.readings[start : start + 10], time_s=s.time_s[:10], label=label)
+        for s in data.samples
+        for start, label in ((0, clean), (30, s.label))
+    ]
+    clips = [replace(clip, file=f"{number}.csv") for number, clip in enumerate(clips)]
+    data = replace(data, shape="clips", baseline_s=None, samples=tuple(clips))
+    return fit(data, Recipe("pnn", "lda"))
 
 
 def install(folder, nose, **settings):
     """Put the default rig with `settings`, the nose and some simulated sniffs in `folder`."""
     if not (folder / "rig.toml").exists():
         write_rig(folder / "rig.toml")
+    if not nose.frontend.timing.baseline_readings:
+        text = (folder / "rig.toml").read_text(encoding="utf-8")
+        text = re.sub(r"(?ms)^\[sniff\].*?\n\n", "[clips]\nwindow_s = 5\n\n", text)
+        (folder / "rig.toml").write_text(text, encoding="utf-8")
     rig = load_rig(folder / "rig.toml")
     sources = [[source.channel, source.exponent] for source in check_fit(nose, rig)]
     config = board_config(rig) | {"warm_up_s": 1, "sources": sources} | settings
@@ -85,9 +117,12 @@ def install(folder, nose, **settings):
     return model
 
 
-def live(folder, day):
-    """The events of a run in which the generator body `day` gives each reading's ohms."""
-    source = SCRIPT.format(day=indent(dedent(day), "    "))
+def live(folder, day, extra=""):
+    """The events of a run in which the generator body `day` gives each reading's ohms.
+
+    `extra` is more code, which may define `hook(event)`.
+    """
+    source = SCRIPT.format(day=indent(dedent(day), "    "), extra=dedent(extra))
     printed = run(source, path=HARDWARE.modules, cwd=folder)
     return [json.loads(line) for line in printed.splitlines()]
 

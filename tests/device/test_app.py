@@ -1,10 +1,14 @@
+import json
+from array import array
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from enose.instrument import Instrument
 from enose_export.quantiser import quantise
 from enose_export.table import write_table
+from enose_trainer.data.dataset import Amount
 from enose_trainer.recipe import Recipe
 from enose_trainer.simulation import simulate
 from enose_trainer.training import fit
@@ -165,7 +169,7 @@ def test_the_button_starts_one_sniff_and_the_pump_runs_only_then(tmp_path):
         """,
     )
     *levels, after_ctrl_c = pick(events, "note", "value")
-    assert [*levels, after_ctrl_c["pins"]] == [0, 1, 0, 0]
+    assert [*levels, after_ctrl_c["levels"]["15"]] == [0, 1, 0, 0]
     assert len(pick(events, "sniff", "first")) == 1
     assert pick(events, "state", "state")[-1] == "sniffing"
 
@@ -185,6 +189,72 @@ def test_bad_commands_are_refused_and_the_loop_goes_on(tmp_path):
     assert len(pick(events, "refused", "text")) == len(bad)
     assert pick(events, "note", "value")[0] == "a b"
     assert pick(events, "verdict", "label") == ["gin"]
+
+
+def test_a_mixture_gives_each_amount_by_its_name(tmp_path):
+    data = sniffs(amounts=True)
+    samples = [replace(s, amount=(s.amount, 100 / s.amount)) for s in data.samples]
+    mixture = (Amount("ethanol", "ppm"), Amount("水", "%"))
+    nose = fit(replace(data, samples=tuple(samples), mixture=mixture), Recipe("pnn", "lda"))
+    model = install(tmp_path, nose)
+    events = live(tmp_path, "yield from air(40)\nyield from sniff('gin')")
+    [(first, count)] = pick(events, "sniff", "first", "count")
+    window = np.array(pick(events, "reading", "values"))[first : first + count] / 1000
+    expected = dict(zip(["ethanol", "水"], model.judge(window[None]).amounts[0], strict=True))
+    assert pick(events, "verdict", "amounts") == [pytest.approx(expected, rel=0.002)]
+    assert pick(events, "verdict", "outside_range", "outside_amounts") == [(False, [])]
+    assert pick(events, "status", "amount_units") == [{"ethanol": "ppm", "水": "%"}]
+
+
+def test_a_sensor_that_lags_two_seconds_is_cut_as_the_trainer_cuts_it(tmp_path):
+    def lagging(readings):
+        late = np.vstack([readings[:4], readings[:-4]])
+        return np.column_stack([readings[:, 0], late[:, 1:]])
+
+    data = sniffs()
+    samples = tuple(replace(s, readings=lagging(s.readings)) for s in data.samples)
+    extra = """
+        for name, rows in SNIFFS.items():
+            SNIFFS[name] = [now[:1] + before[1:] for now, before in zip(rows, rows[:4] + rows)]
+    """
+    day = "yield from air(40)\nfor odour in ('gin', 'rum'): yield from sniff(odour)"
+    for baseline_s in ("auto", data.baseline_s):
+        lagged = replace(data, samples=samples, baseline_s=baseline_s)
+        install(tmp_path, fit(lagged, Recipe("pnn", "lda", sensors=("s2", "s3", "s4", "s5"))))
+        events = live(tmp_path, day, extra)
+        assert pick(events, "verdict", "label", "unknown") == [("gin", False), ("rum", False)]
+
+
+def test_a_shortened_sniff_gives_its_verdict_sooner_and_stops_the_pump(tmp_path):
+    day = """
+        yield from air(40)
+        for odour in ("gin", "rum"):
+            yield from sniff(odour)
+    """
+    extra = "def hook(event):\n    if event['event'] == 'state': note(machine.levels[15])"
+    verdicts_at = []
+    for nose in (sniff_nose(), fit(replace(sniffs(), window_s=5), Recipe("pnn", "lda"))):
+        install(tmp_path, nose, pump_pin=15)
+        events = live(tmp_path, day, extra)
+        assert pick(events, "verdict", "label") == ["gin", "rum"]
+        assert not pick(events, "notice", "notice")
+        states = pick(events, "state", "state")
+        assert pick(events, "note", "value")[:-1] == [state == "sniffing" for state in states]
+        verdicts_at.append(pick(events, "verdict", "reading"))
+    assert np.subtract(*verdicts_at).tolist() == [30, 30]
+
+
+def test_the_instrument_gives_the_same_events_in_cpython(tmp_path):
+    install(tmp_path, sniff_nose())
+    on_board = live(tmp_path, "yield from air(40)\nyield from sniff('gin')")
+    config = json.loads((tmp_path / "rig.json").read_bytes())
+    events = []
+    instrument = Instrument(config, None, events.append)
+    for values in pick(on_board, "reading", "values"):
+        instrument.feed(array("i", values), [None] * len(values))
+    assert (
+        pick(events, "sniff", "first", "count") == pick(on_board, "sniff", "first", "count") != []
+    )
 
 
 def test_rescaling_rounds_and_saturates():
@@ -211,7 +281,10 @@ def test_ten_thousand_sniffs_do_not_grow_the_heap(tmp_path):
         "stuck_s": 60,
         "sniff": {"trigger": "onset", "onset_percent": 3}
         | {"sniff_s": 0, "recovery_s": 0, "interval_s": 0},
-        "channels": [{"name": name, "role": "sensor"} for name in ("s1", "s2", "s3")],
+        "channels": [
+            {"name": name, "role": "sensor", "unit": "ohm", "decimals": 0}
+            for name in ("s1", "s2", "s3")
+        ],
     }
     verdicts, growth = run_json(
         f"""
@@ -236,7 +309,7 @@ def test_ten_thousand_sniffs_do_not_grow_the_heap(tmp_path):
         faults, verdicts, before = [None] * 3, 0, 0
         judge = Judge(Model("model.bin"), [[0, -3], [1, -3], [2, -3]], "taught")
         nose = Instrument({config}, judge, on_event)
-        nose.next_lesson = "gin"
+        nose.teaching.next_label = "gin"
         before = heap_after(10)
         growth = heap_after(10_000) - before
         print([verdicts, growth])

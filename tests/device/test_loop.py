@@ -8,10 +8,11 @@ import pytest
 from tests.micropython import run_json
 
 AIR, ODOUR = 10_000, 4_000
+NO_RULE = ((), 33, 0)  # This is what a table of format 1 has.
 CYCLE = ["baseline", "ready", "sniffing", "recovering", "baseline", "ready"]
 
 
-def play(*script, baseline=5, length=10, needed=(0,), other=None, duty=None, **sniff):
+def play(*script, baseline=5, length=10, needed=(0,), other=None, duty=None, rule=None, **sniff):
     """Each step is a value of channel 0, None for its fault, or the name of a method to call.
 
     Channel 1 has the values of `other`, and channel 2 counts the readings.
@@ -25,6 +26,7 @@ def play(*script, baseline=5, length=10, needed=(0,), other=None, duty=None, **s
         | sniff,
         "channels": [{"role": "sensor"}, {"role": "sensor"}, {"role": "environment"}],
     }
+    rule = rule or (range(len(needed)) if baseline else (), 33, 0)
     steps = [step for part in script for step in (part if isinstance(part, list) else [part])]
     seen = run_json(f"""
         import json
@@ -44,6 +46,7 @@ def play(*script, baseline=5, length=10, needed=(0,), other=None, duty=None, **s
             def miss(self, reason): seen["notices"].append("missed")
             def settle(self): seen["notices"].append("new_baseline")
         class Model:
+            onset_channels, onset_share, onset_delay = {rule}
             baseline_readings, readings = {baseline}, {baseline + length}
         config = {config}
         loop = SniffLoop(config, Window(config, Model, {list(needed)}), Listener())
@@ -209,11 +212,34 @@ def test_a_sensor_warms_for_as_long_as_it_was_away(away, warming):
     assert seen.at[4] - seen.at[3] == warming
 
 
-def test_a_channel_that_is_not_needed_marks_the_onset_but_its_fault_stops_nothing():
-    early = play([AIR] * 32, [ODOUR] * 8, other=[AIR] * 30 + [ODOUR] * 10)
+def test_the_onset_is_searched_for_only_in_the_models_channels():
+    early = [AIR] * 30 + [ODOUR] * 15
+    assert play([AIR] * 32, [ODOUR] * 13, other=early).windows == [span(26, 41)]
+    assert play([AIR] * 32, [ODOUR] * 13, other=early, needed=(0, 1)).windows == [span(24, 39)]
+
+
+@pytest.mark.parametrize("delay", [-1, 2, 12])
+def test_the_onset_falls_where_it_lay_in_the_training_windows(delay):
+    seen = play([AIR] * 50, [ODOUR] * 13, rule=((0,), 33, delay))
+    assert seen.windows == [span(44 - delay, 59 - delay)]
+
+
+def test_the_models_threshold_replaces_the_rigs():
+    faint = [AIR] * 30 + [AIR - 150] * 15
+    assert play(faint).windows == []
+    assert play(faint, rule=((0,), 100, 0)).windows == [span(24, 39)]
+
+
+def test_without_a_rule_every_sensor_marks_the_onset_but_a_spare_ones_fault_stops_nothing():
+    early = play([AIR] * 32, [ODOUR] * 8, other=[AIR] * 30 + [ODOUR] * 10, rule=NO_RULE)
     assert early.windows == [span(24, 39)]
     other = [AIR] * 25 + [None] * 5 + [2 * AIR] * 23 + [None] * 7
-    assert play([AIR] * 50, [ODOUR] * 10, other=other).windows == [span(44, 59)]
+    assert play([AIR] * 50, [ODOUR] * 10, other=other, rule=NO_RULE).windows == [span(44, 59)]
+
+
+def test_without_a_rule_a_model_recorded_with_the_button_keeps_its_window_at_the_press():
+    seen = play([AIR] * 30, "start", [AIR] * 3, [ODOUR] * 10, trigger="button", rule=NO_RULE)
+    assert seen.windows == [span(25, 40)]
 
 
 def test_clips_follow_each_other_and_never_span_a_fault():

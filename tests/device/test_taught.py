@@ -1,13 +1,29 @@
 import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
 
+import numpy as np
 import pytest
 
+from enose_deploy.taught_file import is_taught_file, read_taught
+from enose_trainer.calibration import calibrate
+from enose_trainer.errors import EnoseError
+from enose_trainer.model_file import load_nose
 from enose_trainer.recipe import Recipe
+from enose_trainer.simulation import simulate
 from enose_trainer.training import fit
 from tests.device.instrument import install, live, pick
 from tests.micropython import run_json
 from tests.noses import sniff_nose, sniffs
 
+RELEASED = Path(__file__).parents[1] / "formats" / "1"
+# A board with the model in RELEASED wrote this file.
+FORMAT_1 = (
+    '{"sniffs": [["茶", 1126, [-145, -3562, -367, 14, -59, -45, 19, -41, 27]], '
+    '["茶", 1126, [-176, -3593, -374, 14, -66, -56, 23, -41, 17]]], '
+    '"embedding_id": 207852936, "format": 1}'
+)
 TEACH_TEA = """
 yield from air(40)
 say('teach "茶"')
@@ -71,19 +87,153 @@ def test_a_lesson_that_is_cancelled_or_meets_a_fault_teaches_nothing(tmp_path):
     assert not (tmp_path / "taught.json").exists()
 
 
-def test_another_models_sniffs_are_kept_but_neither_used_nor_added_to(tmp_path):
-    install(tmp_path, sniff_nose())
+def retrained():
+    return fit(sniffs(), Recipe("pnn", "lda", sensors=("s2", "s3", "s4", "s5", "s6")))
+
+
+def copy_of(folder):
+    return read_taught(folder / "taught.json")
+
+
+@pytest.mark.parametrize("change", ["retrained", "calibrated", "shortened"])
+def test_taught_odours_are_carried_to_a_new_model_and_teaching_goes_on(tmp_path, change):
+    install(tmp_path, fit(sniffs(), Recipe("pnn", "lda", sensors=("s1", "s2", "s3", "s4"))))
     live(tmp_path, TEACH_TEA)
     saved = (tmp_path / "taught.json").read_bytes()
-    install(tmp_path, fit(sniffs(), Recipe("pnn", "lda", sensors=("s1", "s2", "s3", "s4", "s5"))))
-    events = live(tmp_path, TEACH_TEA + "say('copy')")
-    assert "another model" in pick(events, "status", "taught_problem")[0]
-    assert "another model" in pick(events, "refused", "text")[0]
-    assert pick(events, "verdict", "taught") == [False]
-    assert pick(events, "copy", "content") == [json.loads(saved)]
+    new = {
+        "retrained": retrained,
+        "calibrated": lambda: calibrate(sniff_nose(), simulate(days=1, seed=5)).nose,
+        "shortened": lambda: fit(replace(sniffs(), window_s=8), Recipe("pnn", "lda")),
+    }
+    install(tmp_path, new[change]())
+    events = live(tmp_path, "yield from air(40)\nyield from sniff('tea')\nyield from sniff('gin')")
+    assert pick(events, "status", "taught_problem") == [None]
+    assert pick(events, "verdict", "label", "unknown") == [("茶", False), ("gin", False)]
     assert (tmp_path / "taught.json").read_bytes() == saved
-    events = live(tmp_path, "yield from air(1); say('forget-all')" + TEACH_TEA)
-    assert pick(events, "learned", "label") == ["茶"]
+    events = live(tmp_path, TEACH_TEA + "say('taught')")
+    assert pick(events, "taught", "counts") == [{"茶": 2}]
+
+
+def test_a_carried_sniff_is_cut_at_the_onset_in_the_new_models_sensors(tmp_path):
+    lagging = """
+        tea = SNIFFS["tea"]
+        SNIFFS["tea"] = [now[:1] + before[1:] for now, before in zip(tea, [tea[0]] * 4 + tea)]
+        def air(count):
+            yield from [tea[0]] * count
+    """
+    install(tmp_path, sniff_nose(), stuck_s=0)
+    live(tmp_path, TEACH_TEA, lagging)
+    pruned = fit(replace(sniffs(), window_s=8), Recipe("pnn", "lda", sensors=("s2", "s3", "s4")))
+    install(tmp_path, pruned, stuck_s=0)
+    day = TEACH_TEA + "note([judge.taught.sniffs[0][1], judge.model.threshold])"
+    gap, threshold = pick(live(tmp_path, day, lagging), "note", "value")[0]
+    assert gap < threshold / 100
+
+
+def test_sniffs_that_a_model_cannot_use_are_kept_for_the_model_that_can(tmp_path):
+    short = fit(replace(sniffs(), window_s=5), Recipe("pnn", "lda"))
+    install(tmp_path, short)
+    live(tmp_path, TEACH_TEA)
+    install(tmp_path, sniff_nose())
+    events = live(tmp_path, TEACH_TEA.replace("茶", "mint") + "say('taught')")
+    assert "1 taught sniffs (茶)" in pick(events, "status", "taught_problem")[0]
+    assert pick(events, "taught", "counts", "unused") == [({"mint": 1}, {"茶": 1})]
+    install(tmp_path, short)
+    events = live(tmp_path, "yield from air(1); say('taught'); say('forget 茶')")
+    assert pick(events, "taught", "counts") == [{"茶": 1, "mint": 1}, {"mint": 1}]
+
+
+def test_forgetting_in_the_middle_of_a_sniff_leaves_the_sniff_whole(tmp_path):
+    install(tmp_path, sniff_nose())
+    live(tmp_path, TEACH_TEA + TEACH_TEA.replace("茶", "mint"))
+    install(tmp_path, retrained())
+    day = """
+        yield from air(40)
+        yield from SNIFFS["gin"][10:25]
+        say("forget mint")
+        yield from SNIFFS["gin"][25:]
+        yield from air(5)
+    """
+    assert pick(live(tmp_path, day), "verdict", "label", "unknown") == [("gin", False)]
+
+
+def test_a_file_of_format_1_opens_whole_and_survives_another_model(tmp_path):
+    def install_released():
+        install(tmp_path, load_nose(RELEASED / "nose.enose"))
+        shutil.copy(RELEASED / "model.bin", tmp_path)
+
+    smell_tea = "yield from air(40)\nyield from sniff('tea')\nsay('taught')"
+    (tmp_path / "taught.json").write_text(FORMAT_1, encoding="utf-8")
+    install_released()
+    events = live(tmp_path, smell_tea + "\nnote([gap for _, gap, _ in judge.taught.sniffs])")
+    assert pick(events, "verdict", "label", "unknown", "taught") == [("茶", False, True)]
+    assert pick(events, "note", "value")[0] == [1126, 1126]
+    with pytest.raises(EnoseError, match="holds no readings, because an earlier enose"):
+        copy_of(tmp_path)
+
+    install(tmp_path, sniff_nose())
+    assert pick(live(tmp_path, TEACH_TEA), "learned", "label") == ["茶"]
+    install_released()
+    assert pick(live(tmp_path, smell_tea), "taught", "counts", "unused") == [({"茶": 3}, {})]
+
+
+def test_calibrate_takes_the_readings_that_the_board_taught(tmp_path):
+    install(tmp_path, sniff_nose())
+    events = live(
+        tmp_path, TEACH_TEA * 3 + TEACH_TEA.replace('tea")', 'gin")').replace("茶", "gin")
+    )
+    assert is_taught_file(tmp_path / "taught.json")
+    assert not is_taught_file(tmp_path / "rig.json")
+    data = copy_of(tmp_path)
+    first, count = pick(events, "sniff", "first", "count")[0]
+    seen = pick(events, "reading", "values")[first : first + count]
+    np.testing.assert_array_equal(data.samples[0].readings, seen)
+    result = calibrate(sniff_nose(), data)
+    assert (result.samples, result.added) == (4, ("茶",))
+    (tmp_path / "taught.json").unlink()
+    install(tmp_path, result.nose)
+    events = live(tmp_path, "yield from air(40)\nyield from sniff('tea')\nyield from sniff('rum')")
+    assert pick(events, "verdict", "label", "taught") == [("茶", False), ("rum", False)]
+
+
+def test_a_long_window_is_kept_in_fewer_readings_and_without_a_faulty_channel(tmp_path):
+    install(tmp_path, retrained())
+    extra = "import enose.recording\nenose.recording.MOST_VALUES = enose.recording.FEWEST_ROWS = 17"
+    live(tmp_path, "wiring.unplug(0)" + TEACH_TEA, extra)
+    [entry] = json.loads((tmp_path / "taught.json").read_bytes())["sniffs"]
+    assert (entry["recording"]["step"], len(entry["recording"]["values"])) == (3, 17 * 7)
+    assert copy_of(tmp_path).samples[0].readings.shape == (50, 7)
+    install(tmp_path, fit(sniffs(), Recipe("pnn", "lda", sensors=("s3", "s4", "s5", "s7"))))
+    events = live(tmp_path, "yield from air(40)\nyield from sniff('tea')")
+    assert pick(events, "verdict", "label") == ["茶"]
+    install(tmp_path, sniff_nose())
+    assert "cannot use" in pick(live(tmp_path, "yield from air(1)"), "status", "taught_problem")[0]
+
+
+def test_teaching_clears_the_drift_warning_until_the_sniffs_are_forgotten(tmp_path):
+    install(tmp_path, sniff_nose())
+    drifted = """
+        for odour in SNIFFS.values():
+            for reading in odour:
+                reading[4] *= 0.3
+    """
+    events = live(tmp_path, TEACH_TEA + "yield from sniff('gin')", drifted)
+    assert pick(events, "notice", "notice") == ["drifted", "undrifted"]
+    assert pick(events, "verdict", "drifted") == [None]
+    day = "yield from air(40)\nnote(nose.drifted)\nsay('forget-all')\nyield from air(20)"
+    events = live(tmp_path, day, drifted)
+    assert pick(events, "note", "value")[0] is None
+    assert pick(events, "notice", "notice", "channel") == [("drifted", "s5")]
+
+
+def test_a_copy_that_an_editor_has_laid_out_again_still_opens(tmp_path):
+    install(tmp_path, sniff_nose())
+    live(tmp_path, TEACH_TEA)
+    path = tmp_path / "taught.json"
+    path.write_text(json.dumps(json.loads(path.read_bytes()), indent=2), encoding="utf-8")
+    assert pick(live(tmp_path, "yield from air(1); say('taught')"), "taught", "counts") == [
+        {"茶": 1}
+    ]
 
 
 @pytest.mark.parametrize("deleting_rename", [False, True], ids=["littlefs", "fat"])
@@ -111,7 +261,7 @@ class File(io.IOBase):
         step()
         self.file = open(path, "wb")
     def write(self, data):
-        for byte in bytes(data):
+        for byte in data.encode() if isinstance(data, str) else bytes(data):
             step()
             self.file.write(bytes([byte]))
         return len(data)
@@ -137,7 +287,7 @@ while not done:
     for _ in range({earlier}):
         taught.add("茶")
     steps_left = len(counts)
-    module.open, module.os = lambda path, mode: File(path), Flash
+    module.open, module.os = lambda path, mode, encoding: File(path), Flash
     try:
         taught.add("茶")
         done = True
@@ -216,9 +366,11 @@ print([model.threshold, after([0, 1, 2, 9 * step]), after([0, step, 2 * step]), 
         lambda text: text[:-5],
         lambda text: "[1]",
         lambda text: "",
-        lambda text: text.replace('"format": 1', '"format": 2'),
-        lambda text: text.replace("]]]", ", 1]]]"),
-        lambda text: text.replace("null", '"far"'),
+        lambda text: text.removesuffix("]}\n"),
+        lambda text: text.replace('"format": 2', '"format": 3'),
+        lambda text: text.replace('"embedding": [', '"embedding": [1, '),
+        lambda text: text.replace('"levels": [', '"levels": [1, '),
+        lambda text: text.replace('"tea"', "7"),
     ],
 )
 def test_a_damaged_file_is_reported_and_left_alone(tmp_path, damage):
@@ -231,3 +383,5 @@ def test_a_damaged_file_is_reported_and_left_alone(tmp_path, damage):
     assert "damaged" in pick(events, "status", "taught_problem")[0]
     assert pick(events, "verdict", "taught") == [False]
     assert path.read_text(encoding="utf-8") == damaged
+    with pytest.raises(EnoseError, match=r"damaged|holds no readings"):
+        read_taught(path)
