@@ -86,7 +86,7 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
     """
     check_writable(folder / MANIFEST)
     _check_replaceable(folder, files, files)
-    earlier = _manifest(folder)
+    earlier = listed_files(folder)
     checksums = {name: [_checksum(content)] for name, content in files.items()}
     either = {name: earlier.get(name, []) + checksums.get(name, []) for name in earlier | checksums}
     try:
@@ -116,7 +116,7 @@ def is_whole(folder: Path) -> bool:
 
 def _check_replaceable(folder: Path, names: Iterable[str], new: Mapping[str, bytes]) -> None:
     """A file that already has its `new` content loses nothing, whoever wrote it."""
-    own, foreign = _manifest(folder), []
+    own, foreign = listed_files(folder), []
     for name in names:
         path = folder / name
         check_writable(path)
@@ -142,8 +142,8 @@ def _read_manifest(folder: Path) -> dict[str, object]:
         return {}
 
 
-def _manifest(folder: Path) -> dict[str, list[str]]:
-    """The checksums that each of enose's own files may have."""
+def listed_files(folder: Path) -> dict[str, list[str]]:
+    """The files that `write_folder` wrote in `folder`, with the checksums that each may have."""
     files = _read_manifest(folder).get("sha256")
     if not isinstance(files, dict):
         return {}
