@@ -1,0 +1,104 @@
+/* Feeds readings to a bundle's C library, and prints what micropython/replay.py prints.
+ *
+ * The input is a list of tasks. Each has a kind, a number of readings, and then those readings.
+ * A line of the output ends with a semicolon, because simavr changes line breaks.
+ */
+#include "replay.h"
+
+#include "enose_trained.h"
+
+enum { END, WINDOW, RECORDING };
+
+static enose nose;
+
+static void write_word(int32_t word)
+{
+    uint32_t bits = (uint32_t)word;
+    for (int byte = 0; byte < 4; byte++, bits >>= 8) {
+        write_char("0123456789abcdef"[bits >> 4 & 15]);
+        write_char("0123456789abcdef"[bits & 15]);
+    }
+}
+
+static void write_verdict(uint32_t cycles)
+{
+    const enose_model *model = &nose.model;
+    bool outside = false;
+    for (size_t j = 0; j < model->amounts; j++) outside |= enose_get_amount(model, j).outside_range;
+    write_word((int32_t)model->label);
+    write_word(model->unknown);
+    write_word(model->confidence);
+    write_word(model->amounts == 1 ? enose_get_amount(model, 0).raw : 0);
+    write_word(outside);
+    write_word(model->drifted);
+    write_word(model->unclean);
+    write_word((int32_t)cycles);
+    for (int output = ENOSE_SCORES; output <= ENOSE_DISTANCES; output++) {
+        size_t width;
+        const int32_t *values = enose_get_output(model, (enose_output)output, &width);
+        write_char(',');
+        /* A model without labels has one nameless class, of which it is certain. */
+        if (!width) write_word(output == ENOSE_SCORES ? 0 : model->confidence);
+        for (size_t i = 0; i < width; i++) write_word(values[i]);
+    }
+    write_char(',');
+    for (size_t j = 0; j < model->amounts; j++) write_word(enose_get_amount(model, j).raw);
+    write_char(',');
+    for (size_t j = 0; j < model->amounts; j++) write_word(enose_get_amount(model, j).outside_range);
+}
+
+static void write_decimal(int32_t number)
+{
+    if (number < 0) write_char('-'), number = -number;
+    int32_t place = 1;
+    while (number / place > 9) place *= 10;
+    for (; place; place /= 10) write_char((char)('0' + number / place % 10));
+}
+
+static void read_reading(void)
+{
+    for (size_t c = 0; c < ENOSE_CHANNELS; c++) nose.reading[c] = read_word();
+}
+
+static void replay_window(int32_t readings)
+{
+    uint32_t start = 0;
+    while (readings--) {
+        read_reading();
+        start = count_cycles();
+        enose_feed(&nose.model, nose.reading);
+    }
+    enose_decide(&nose.model);
+    write_verdict(count_cycles() - start);
+}
+
+/* Only the first verdict counts. The readings are the model's integers, and none is a fault. */
+static void replay_recording(int32_t readings)
+{
+    bool judged = false;
+    enose_begin(&nose, 0);
+    enose_skip_baseline(&nose);
+    while (readings--) {
+        read_reading();
+        for (size_t c = 0; c < ENOSE_CHANNELS; c++) {
+            nose.channel[c].next_fault = ENOSE_WORKING;
+            nose.channel[c].may_rest = true;
+        }
+        if (!judged && enose_step(&nose) & ENOSE_VERDICT) {
+            judged = true;
+            write_decimal((int32_t)nose.first);
+            write_char(' ');
+            write_verdict(0);
+        }
+    }
+    if (!judged) write_char('-');
+}
+
+int replay(void)
+{
+    enose_error error = enose_begin(&nose, 0);
+    for (int32_t kind; !error && (kind = read_word()) != END; write_char(';')) {
+        (kind == WINDOW ? replay_window : replay_recording)(read_word());
+    }
+    return (int)error;
+}

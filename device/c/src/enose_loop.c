@@ -1,0 +1,252 @@
+/* The sniff loop, which decides which readings are clean air and which make up a window.
+ *
+ * It cuts the same windows as the MicroPython module enose.loop, and its functions have the same
+ * names. It measures time by counting readings.
+ */
+#include "enose_rules.h"
+
+static bool has_baseline(const enose *nose) { return nose->model.baseline_readings > 0; }
+
+static void enter(enose *nose, uint8_t state, int32_t countdown)
+{
+    nose->countdown = countdown;
+    if (state != nose->state) nose->events |= ENOSE_NEW_STATE;
+    nose->state = state;
+}
+
+static void take(enose *nose, const int32_t *reading)
+{
+    if (has_baseline(nose)) enose_follow_response(nose, reading);
+    enose_feed(&nose->model, reading);
+}
+
+/* Begin a window whose first `past` readings are in the ring already. */
+static void begin(enose *nose, size_t past, size_t clean_age)
+{
+    if (has_baseline(nose)) {
+        enose_freeze_baseline(nose, clean_age);
+        nose->exposed = true;
+    }
+    nose->in_window = true;
+    nose->first = nose->number + 1 - (uint32_t)past;
+    enose_start(&nose->model);
+    while (past--) take(nose, enose_past_reading(nose, past));
+}
+
+/* Go on towards the next window. A clip has no clean air to wait for, so it begins at once. */
+static void resume(enose *nose)
+{
+    nose->in_window = false;
+    if (nose->exposed) {
+        enter(nose, ENOSE_RECOVERING, nose->least_recovery);
+    } else if (has_baseline(nose)) {
+        nose->watched = 0;
+        enter(nose, ENOSE_BASELINE, rule(nose, STEADY));
+    } else {
+        enter(nose, ENOSE_SNIFFING, 0);
+        nose->in_window = nose->aligned = true;
+        enose_start(&nose->model);
+    }
+}
+
+static void miss(enose *nose)
+{
+    nose->exposed = true;
+    nose->events |= ENOSE_MISSED;
+    resume(nose);
+}
+
+/* An unplugged sensor cools, so it warms for as long as it was away, up to the warm-up. */
+static void fail(enose *nose)
+{
+    if (nose->state != ENOSE_FAULT) {
+        nose->cooled = nose->state == ENOSE_WARMING ? nose->countdown : 0;
+        nose->in_window = false;
+        enter(nose, ENOSE_FAULT, 0);
+    }
+    nose->cooled = lesser(nose->cooled + 1, nose->warm_up);
+}
+
+static void finish(enose *nose)
+{
+    if (nose->zero_next) {
+        enose_zero(&nose->model);
+        nose->events |= ENOSE_ZEROED;
+    } else {
+        enose_decide(&nose->model);
+        nose->events |= ENOSE_VERDICT;
+        /* This may have been the end of an odour, so do not wait for the earlier air to return. */
+        if (nose->model.drifted >= 0) nose->patience = 0;
+    }
+    nose->zero_next = false;
+}
+
+/* End the window if it is full, and if neither a press nor a response can still come. */
+static void conclude(enose *nose)
+{
+    if (nose->state == ENOSE_READY) {
+        if (!nose->countdown) miss(nose);
+    } else if (nose->model.fed == nose->model.readings && (nose->aligned || !nose->countdown)) {
+        finish(nose);
+        resume(nose);
+    }
+}
+
+/* Begin the window, or begin it again, at the onset that has just been found. */
+static void align(enose *nose)
+{
+    nose->aligned = true;
+    begin(nose, count_at(nose->rules + KNOWN_AT_ONSET), count_at(nose->rules + CLEAN_AGE));
+}
+
+static int32_t press_reach(const enose *nose)
+{
+    return !nose->wait_for_press || rule(nose, FOLLOWS_PRESS) ? rule(nose, PRESS_REACH) : 0;
+}
+
+static void sniff(enose *nose, size_t scan)
+{
+    if (!has_baseline(nose) && !nose->model.fed) {
+        /* A clip starts at the same scan as the clips in training did. */
+        if (scan % count_at(nose->rules + SCANS_PER_START)) return;
+        nose->first = nose->number;
+    }
+    if (!nose->aligned && enose_odour_arrives(nose)) {
+        align(nose);
+    } else {
+        take(nose, nose->reading);
+    }
+    conclude(nose);
+}
+
+static void await_odour(enose *nose)
+{
+    if (!enose_odour_arrives(nose)) return;
+    nose->pressed = false;
+    enter(nose, nose->wait_for_press ? ENOSE_READY : ENOSE_SNIFFING, press_reach(nose));
+    align(nose);
+    conclude(nose);
+}
+
+static void collect_baseline(enose *nose)
+{
+    if (nose->recovered && enose_follow_recovery(nose) == NEW_ODOUR) {
+        miss(nose);
+    } else if (enose_odour_arrives(nose)) {
+        resume(nose);
+    } else if (!nose->countdown) {
+        nose->recovered = false;
+        enter(nose, ENOSE_READY, 0);
+    }
+}
+
+static void recover(enose *nose)
+{
+    int progress = enose_follow_recovery(nose);
+    if (progress == NEW_ODOUR) {
+        miss(nose);
+    } else if (progress != WAITING && !nose->countdown) {
+        if (progress == SETTLED) nose->events |= ENOSE_NEW_BASELINE;
+        nose->exposed = false, nose->recovered = true;
+        resume(nose);
+    }
+}
+
+static void remember_reading(enose *nose)
+{
+    size_t rows = count_at(nose->rules + RING_ROWS);
+    for (size_t copies = nose->fill_ring ? rows : 1; copies && rows; copies--) {
+        nose->newest = (nose->newest + 1) % rows;
+        int32_t *row = enose_past_reading(nose, 0);
+        for (size_t c = 0; c < nose->model.channels; c++) row[c] = nose->reading[c];
+    }
+    nose->fill_ring = false;
+}
+
+static void take_reading(enose *nose, size_t scan)
+{
+    if (nose->state == ENOSE_FAULT) enter(nose, ENOSE_WARMING, nose->cooled);
+    if (nose->countdown) nose->countdown--;
+    remember_reading(nose);
+    if (nose->in_window) {
+        sniff(nose, scan);
+    } else if (nose->state == ENOSE_READY) {
+        await_odour(nose);
+    } else if (nose->state == ENOSE_BASELINE) {
+        collect_baseline(nose);
+    } else if (nose->state == ENOSE_RECOVERING) {
+        recover(nose);
+    } else if (!nose->countdown) {
+        resume(nose);
+    }
+}
+
+unsigned enose_step(enose *nose)
+{
+    size_t scan = nose->scan;
+    nose->scan = (uint16_t)((scan + 1) % count_at(nose->rules + RULE_SCANS));
+    nose->number++;
+    if (enose_find_faults(nose)) {
+        fail(nose);
+    } else {
+        take_reading(nose, scan);
+    }
+    unsigned events = nose->events;
+    nose->events = 0;
+    return events;
+}
+
+bool enose_press(enose *nose)
+{
+    if (nose->state == ENOSE_SNIFFING) {
+        /* The response may have started the sniff just before this press. A clip starts again. */
+        bool belongs = !has_baseline(nose) || (!nose->pressed && nose->countdown);
+        if (!has_baseline(nose)) resume(nose);
+        nose->pressed = true;
+        return belongs;
+    }
+    if (nose->state != ENOSE_READY) return false;
+    nose->pressed = true;
+    enter(nose, ENOSE_SNIFFING, press_reach(nose) + rule(nose, CLEAN_AGE));
+    if (!nose->in_window) {
+        nose->aligned = !press_reach(nose);
+        begin(nose, (size_t)nose->model.baseline_readings, 0);
+    }
+    return true;
+}
+
+void enose_renew_baseline(enose *nose)
+{
+    if (nose->state == ENOSE_SNIFFING || nose->state == ENOSE_FAULT) return;
+    nose->exposed = nose->recovered = false;
+    resume(nose);
+}
+
+bool enose_zero_next(enose *nose)
+{
+    if (!nose->model.offsets) return false;
+    enose_start(&nose->model);
+    return nose->zero_next = true;
+}
+
+void enose_skip_baseline(enose *nose)
+{
+    nose->fill_ring = true;
+    if (has_baseline(nose)) {
+        enter(nose, ENOSE_READY, 0);
+    } else {
+        resume(nose);
+    }
+}
+
+void enose_start_loop(enose *nose, const int32_t *rules, enose_channel *channels, int32_t *reading,
+                      int32_t warm_up)
+{
+    nose->rules = rules, nose->channel = channels, nose->reading = reading;
+    nose->ring = running_row(&nose->model, RUNNING_ROWS);
+    nose->number = UINT32_MAX;
+    nose->warm_up = nose->countdown = greater(warm_up, 0);
+    for (size_t c = 0; c < nose->model.channels; c++) {
+        channels[c] = (enose_channel){.next_fault = ENOSE_NO_READING};
+    }
+}
