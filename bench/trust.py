@@ -1,18 +1,27 @@
-"""Calibration after drift, and unknown odours, with default options."""
+"""The judgement of false results, calibration after drift, and unknown odours."""
+
+import logging
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from bench.drifting import draw_experiment, write_experiment
 from bench.figures import figure
 from bench.subsets import drift_batches, few_per_label, joined, random_split, subset
 from enose_trainer.calibration import calibrate
+from enose_trainer.data import read_data
 from enose_trainer.data.dataset import Dataset
 from enose_trainer.evaluation import evaluate, predict
-from enose_trainer.training import fit
+from enose_trainer.training import fit, train
+from enose_trainer.training.results import Training
 
 DRAWS = 5
+SEEDS = range(5000, 5050)  # The checks were developed on seeds below 2000.
 
 
 def main() -> None:
+    judgements()
     batches = drift_batches()
     calibration(batches)
     kept, rejected = leaving_out_each_gas(*random_split(batches[6], test_share=0.5))
@@ -23,6 +32,25 @@ def main() -> None:
     figure("trained on batches 1–6: known gases in 7–10 are kept", kept, at_least=0.85)
     rejected = leaving_out_each_gas(early, late)[1]
     figure("trained on batches 1–6: a left-out gas in 7–10 is rejected", rejected)
+
+
+def judgements() -> None:
+    """Count how many simulated experiments are judged good, with default options."""
+    logging.disable(logging.WARNING)  # The reader would report its guesses 100 times.
+    confounded = [judged(seed, sound=False) for seed in SEEDS]
+    sound = [judged(seed, sound=True) for seed in SEEDS]
+    logging.disable(logging.NOTSET)
+    good = sum(training.trust.level == "good" for training in confounded)
+    high = sum((training.held_out.accuracy or 0) > 0.8 for training in confounded)
+    figure("of 50 simulations with drift and no odour, trust is good in", good, "{}", at_most=0)
+    figure("  the held-out accuracy is above 80% in", high, "{}")
+    good = sum(training.trust.level == "good" for training in sound)
+    figure("of 50 sound, interleaved simulations, trust is good in", good, "{}", at_least=45)
+
+
+def judged(seed: int, *, sound: bool) -> Training:
+    with TemporaryDirectory() as folder:
+        return train(read_data(write_experiment(draw_experiment(seed, sound=sound), Path(folder))))
 
 
 def calibration(batches: list[Dataset]) -> None:

@@ -1,4 +1,4 @@
-"""Faults in the data that no model can make up for."""
+"""Faults in the data that no model can correct."""
 
 import re
 from collections import defaultdict
@@ -13,24 +13,28 @@ from enose_trainer.data.dataset import Dataset, Sample
 from enose_trainer.data.names import fold
 
 FEWEST_READINGS = 30
-"""A live sensor can give the same value for fewer readings than this."""
+"""A working sensor may repeat one value, but not for this many readings."""
 
 FEWEST_DISTINCT = 5
 """Samples with fewer different values than this can be equal by chance."""
 
 FEWEST_LEVELS = 50
-"""With fewer different values than this, a plateau looks like a rail."""
+"""With fewer different values than this, a steady response looks like saturation."""
 
 SATURATED_SHARE = 0.02
 PILE_UP = 8
-"""A rail holds this many times more readings than the values next to it."""
+"""A saturated value occurs this many times more often than the values next to it."""
 
 
 def health_warnings(dataset: Dataset) -> list[str]:
-    """Sentences on lone classes, doubtful labels, duplicates, and dead or saturated channels."""
+    """A warning for each fault in `dataset`.
+
+    The faults are labels that are in only one group, labels that look like mistakes, duplicate
+    samples, and dead or saturated channels.
+    """
     return [
-        *_lone_classes(dataset),
-        *_like_labels(dataset),
+        *_labels_in_one_group(dataset),
+        *_similar_labels(dataset),
         *numbered_labels(dataset),
         *_duplicates(dataset),
         *_channel_faults(dataset),
@@ -42,19 +46,20 @@ def _listed(names: Iterable[str], most: int = 5) -> str:
     return ", ".join(every[:most]) + (f" and {len(every) - most} more" if every[most:] else "")
 
 
-def _lone_classes(dataset: Dataset) -> Iterator[str]:
+def _labels_in_one_group(dataset: Dataset) -> Iterator[str]:
     groups = defaultdict(set)
     for sample in dataset.samples:
         groups[sample.label].add(sample.group)
     lone = [label for label in dataset.labels if len(groups[label]) == 1]
     if lone and len(dataset.groups) > 1:
         yield (
-            f"Recorded in only one group: {_listed(map(repr, lone))}. Such a class cannot be told "
-            "from its group, or tested on another. Record every class in several groups."
+            f"Recorded in only one group: {_listed(map(repr, lone))}. The model cannot separate "
+            "such a label from its group, and it cannot be tested on another group. Record every "
+            "label in several groups."
         )
 
 
-def _like_labels(dataset: Dataset) -> Iterator[str]:
+def _similar_labels(dataset: Dataset) -> Iterator[str]:
     spellings = defaultdict(list)
     for label in dataset.labels:
         spellings[fold(label).strip(".")].append(label)
@@ -62,12 +67,12 @@ def _like_labels(dataset: Dataset) -> Iterator[str]:
         if len(labels) > 1:
             yield (
                 f"The labels {_listed(map(repr, labels))} count as different classes. "
-                "If they are one, join them under [labels] in a card."
+                "If they are the same odour, join them under [labels] in a card."
             )
 
 
 def numbered_labels(dataset: Dataset, known: Collection[str] = ()) -> Iterator[str]:
-    """A sentence on labels, other than `known` ones, that look like the names of repeats."""
+    """A warning if labels that are not `known` look like numbered repeats, as `rec1` does."""
     files = defaultdict(set)
     for sample in dataset.samples:
         files[sample.label].add(sample.file)
@@ -97,7 +102,7 @@ def _duplicates(dataset: Dataset) -> Iterator[str]:
         conflict = " but has another label" if copy.label != original.label else ""
         yield (
             f"{len(copies)} sample(s) duplicate another: {copy.source} equals {original.source}"
-            f"{conflict}. A copy on each side of a split inflates the accuracy. Remove the copies."
+            f"{conflict}. Copies make the accuracy look better than it is. Remove them."
         )
 
 
@@ -117,8 +122,8 @@ def _channel_faults(dataset: Dataset) -> Iterator[str]:
             dead.append(f"{channel.name!r} (always {values[0]:g})")
         elif places := _flat_places(values, samples, starts, members_of):
             dead.append(f"{channel.name!r} (in {_listed(places, 2)})")
-        elif rail := _rail(values, values[starts] if dataset.shape == "sniffs" else None):
-            saturated.append(f"{channel.name!r} ({rail[1]:.0%} of readings at {rail[0]:g})")
+        elif limit := _saturation(values, values[starts] if dataset.shape == "sniffs" else None):
+            saturated.append(f"{channel.name!r} ({limit[1]:.0%} of readings at {limit[0]:g})")
     if dead:
         yield (
             f"Dead channels, which never change: {_listed(dead)}. "
@@ -134,7 +139,7 @@ def _channel_faults(dataset: Dataset) -> Iterator[str]:
 def _flat_places(
     values: Floats, samples: Sequence[Sample], starts: Ints, members_of: dict[str, list[int]]
 ) -> list[str]:
-    """The groups, or else the recordings, in which an otherwise lively channel stands still."""
+    """The groups, or else the recordings, in which a channel that usually changes is constant."""
     if np.mean(np.diff(values) != 0) < 0.3:
         return []
     low, high = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
@@ -148,8 +153,8 @@ def _flat_places(
     return groups or [samples[i].source for i in flat.tolist()]
 
 
-def _rail(values: Floats, clean_air: Floats | None) -> tuple[float, float] | None:
-    """The highest or lowest value and its share of `values`, if readings pile up against it."""
+def _saturation(values: Floats, clean_air: Floats | None) -> tuple[float, float] | None:
+    """The highest or lowest value and its share of `values`, if readings stop at that value."""
     levels, counts = np.unique(values, return_counts=True)
     if len(levels) < FEWEST_LEVELS:
         return None

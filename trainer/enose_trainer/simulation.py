@@ -2,8 +2,8 @@
 
 An odour is a mixture of five families of vapour. A sensor's resistance falls by the power law
 `R / R0 = (1 + sensitivity · mixture) ** -exponent`, and moves there with a first-order lag. There
-are five kinds of sensor, each keenest on one family, so the sixth sensor onward is redundant.
-The numbers are plausible, not measured.
+are five kinds of sensor, and each is most sensitive to one family. So the sixth sensor and those
+after it add nothing new. The numbers are plausible, but they were not measured.
 """
 
 import csv
@@ -31,7 +31,7 @@ MIXTURES = {
 }
 LIQUORS = tuple(MIXTURES)
 FAMILIES = 5
-NOISE = 0.01  # Of log R, from one reading to the next.
+NOISE = 0.01  # The standard deviation of log R from one reading to the next.
 
 RATE_HZ = 2.0
 BASELINE_S, EXPOSURE_S, RECOVERY_S = 5.0, 15.0, 5.0
@@ -82,7 +82,7 @@ def random_day(sensors: int, rng: np.random.Generator) -> Day:
 
 
 def pour(strength: float, rng: np.random.Generator) -> Floats:
-    """The strength of each family in one glass: no two are poured or mixed quite alike."""
+    """The strength of each family in one glass. Every glass differs a little from the others."""
     return strength * np.exp(rng.normal(0, 0.1) + rng.normal(0, 0.08, FAMILIES))
 
 
@@ -96,12 +96,12 @@ def mixture(odour: str) -> Floats:
 
 
 def sensor_array(sensors: int = 8, seed: int = 0) -> SensorArray:
-    """An array whose first sensors are the same however many follow them."""
+    """An array of simulated sensors. The first ones are the same, however many follow them."""
 
     def between(field: int, low: float, high: float) -> Floats:
         return np.random.default_rng([seed, field]).uniform(low, high, sensors)
 
-    keenest = np.eye(FAMILIES)[np.arange(sensors) % FAMILIES]
+    favourite = np.eye(FAMILIES)[np.arange(sensors) % FAMILIES]
     rise_s = between(0, 1.5, 3.5)
     return SensorArray(
         clean_ohms=between(1, 20e3, 80e3),
@@ -109,7 +109,7 @@ def sensor_array(sensors: int = 8, seed: int = 0) -> SensorArray:
         recovery_s=rise_s * between(2, 1.5, 2.5),
         exponent=between(3, 0.45, 0.7),
         humidity_effect=between(4, -0.008, -0.003),
-        sensitivity=(0.35 + 3 * keenest) * between(5, 0.8, 1.25)[:, None],
+        sensitivity=(0.35 + 3 * favourite) * between(5, 0.8, 1.25)[:, None],
     )
 
 
@@ -122,11 +122,15 @@ def simulate(
     strengths: Sequence[float] | None = None,
     seed: int = 0,
 ) -> Dataset:
-    """Sniffs in kΩ: each label `repeats` times a day, in shuffled rounds. A day is a group.
+    """Simulate sniffs in kΩ, recorded in shuffled rounds. Each day is a group.
 
-    With `strengths` (1 is the usual glass), each repeat is at every strength, and the strength is
-    the sample's amount. With no `labels`, there is one nameless odour. `seed` changes the days
-    and the noise, never the array.
+    Args:
+        labels: The odours. Any text is an odour. If it is empty, there is one odour with no name.
+        days: The number of days.
+        repeats: The number of rounds on each day. A round has each odour once at each strength.
+        sensors: The number of gas sensors.
+        strengths: The amounts to present, where 1 is the usual glass. None gives no amounts.
+        seed: This changes the days and the noise. It never changes the sensors.
 
     >>> len(simulate(days=2, repeats=3).samples)
     24
@@ -145,7 +149,7 @@ def simulate(
             label, amount = glasses[glass]
             strength = 1.0 if amount is None else amount
             readings = _sniff(array, today, label or LIQUORS[0], strength, time_s, rng)
-            file = f"day{day}/sniff{number:03}.csv"
+            file = f"day{day}/sniff-{number:04}.csv"
             sample = Sample(readings, time_s, file, None, label, amount, f"day{day}")
             samples.append(replace(sample, clock_s=float(len(samples))))
     names = [f"s{number}" for number in range(1, sensors + 1)]
@@ -176,7 +180,7 @@ def write_recordings(dataset: Dataset, folder: Path) -> Path:
             writer.writerow([f"{time:g}", *(f"{value:.5g}" for value in row), *cells])
         write_atomically(folder / sample.file, text.getvalue().encode())
     card = {
-        "files": ["day*/sniff*.csv"],
+        "files": ["day*/sniff-*.csv"],
         "time_column": "time",
         **{f"{name}_column": name for name in notes},
         "environment": [c.name for c in dataset.channels if c.role == "environment"],
