@@ -9,6 +9,7 @@ from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.common.limits import MAX_CLASSES
 from enose_trainer.common.threads import one_thread
 from enose_trainer.data.dataset import Dataset
+from enose_trainer.data.matching import match_model
 from enose_trainer.errors import EnoseError
 from enose_trainer.evaluation import count_seen, label_numbers
 from enose_trainer.features.clean_air import baseline_range, clean_air_levels, clean_label
@@ -87,7 +88,7 @@ def calibrate(nose: Nose, dataset: Dataset, seed: int = 0) -> Calibration:
         dataset: A few new samples, about five for each label.
         seed: The seed for placing the prototypes.
     """
-    dataset = with_answers(dataset, bool(nose.labels))
+    dataset = with_answers(match_model(dataset, nose), bool(nose.labels))
     labels = _all_labels(nose, dataset)
     cuts, levels = measure_windows(dataset, nose.frontend)
     samples = [dataset.samples[index] for index in cuts.sample]

@@ -9,6 +9,7 @@ from sklearn.metrics import r2_score, root_mean_squared_error
 
 from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.data.dataset import Amount, Dataset, Sample
+from enose_trainer.data.matching import match_model
 from enose_trainer.features.fingerprints import fingerprints
 from enose_trainer.features.measuring import measure_windows
 from enose_trainer.features.table import with_answers
@@ -205,7 +206,7 @@ def evaluate(nose: Nose, dataset: Dataset) -> Evaluation:
         dataset: Samples with labels, or with amounts if the nose has no classes. A label that the
             nose does not know counts as wrong.
     """
-    dataset = with_answers(dataset, bool(nose.labels))
+    dataset = with_answers(match_model(dataset, nose), bool(nose.labels))
     windows = _judge_windows(nose, dataset)
     _warn_of_mixed_files(dataset, windows)
     runs = measure_runs(dataset, windows.sample, nose.frontend.responses(windows.levels))

@@ -149,7 +149,7 @@ def simulate(
             label, amount = glasses[glass]
             strength = 1.0 if amount is None else amount
             readings = _sniff(array, today, label or LIQUORS[0], strength, time_s, rng)
-            file = f"day{day}/sniff-{number:04}.csv"
+            file = f"day{day}/sniff{number:03}.csv"
             sample = Sample(readings, time_s, file, None, label, amount, f"day{day}")
             samples.append(replace(sample, clock_s=float(len(samples))))
     names = [f"s{number}" for number in range(1, sensors + 1)]
@@ -180,7 +180,7 @@ def write_recordings(dataset: Dataset, folder: Path) -> Path:
             writer.writerow([f"{time:g}", *(f"{value:.5g}" for value in row), *cells])
         write_atomically(folder / sample.file, text.getvalue().encode())
     card = {
-        "files": ["day*/sniff-*.csv"],
+        "files": ["day*/sniff*.csv"],
         "time_column": "time",
         **{f"{name}_column": name for name in notes},
         "environment": [c.name for c in dataset.channels if c.role == "environment"],

@@ -55,12 +55,14 @@ def find_order(dataset: Dataset, sample: Ints, answers: Ints) -> Order:
     is_stated = has_clock and dataset.clock != "file number"
     recording = dataset.recordings[sample]
     within_sample = np.arange(len(sample)) - np.searchsorted(sample, sample)
+    file = numbered(np.array([s.file for s in samples]))
     if has_clock and np.mean(is_mixed(numbered(clock), answers)) <= MOST_TIED_SHARE:
-        timeline, keys = np.zeros_like(sample), [clock, within_sample]
+        tie = numbered(np.column_stack([clock, file]))  # Samples of one file keep their order.
+        within_tie = recording - recording[np.unique(tie, return_index=True)[1]][tie]
+        timeline, keys = np.zeros_like(sample), [clock, within_tie, within_sample]
         stated = is_stated
     else:
-        timeline = numbered(np.array([s.file for s in samples]))
-        keys = [timeline, recording, within_sample]
+        timeline, keys = file, [file, recording, within_sample]
         stated = dataset.shape != "table"
     time = np.unique(np.column_stack(keys), axis=0, return_inverse=True)[1].ravel().astype(float)
     sequence = np.lexsort((recording, keys[0]))

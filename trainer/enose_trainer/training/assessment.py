@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from enose_trainer.common.arrays import Ints
+from enose_trainer.data.matching import match_model
 from enose_trainer.evaluation import JudgedWindows, score_windows
 from enose_trainer.features.table import FeatureTable
 from enose_trainer.nose.model import Nose, Verdicts
@@ -52,9 +53,8 @@ def conclude(
         table.start_s[tested],
         numbered(np.cumsum(opens)[tested]),
     )
-    evaluation = score_windows(
-        nose, table.dataset, windows, runs.independent[tested], runs.group[tested]
-    )
+    dataset = match_model(table.dataset, nose)  # This drops an amount that never varies.
+    evaluation = score_windows(nose, dataset, windows, runs.independent[tested], runs.group[tested])
     folds = np.unique(split.fold[tested[windows.first]], return_inverse=True)[1]
     findings = run_checks(table, split, runs, evaluation, np.flatnonzero(opens))
     unknowns = measure_unknowns(own, split, recipe.seed, compensate=nose.compensation is not None)
