@@ -40,8 +40,6 @@ def conclude(
         recipe: The options of training.
     """
     own = table.narrow(nose.frontend.channels)
-    if own.frontend.channels != nose.frontend.channels:  # The nose has another transform.
-        own = own.with_channels(nose.frontend.channels)
     runs = runs_of(table, table.rows)
     # A recording that was cut into stretches gets one verdict in each of its folds.
     opens = (np.diff(table.verdict, prepend=-1) != 0) | (np.diff(split.fold, prepend=-1) != 0)
