@@ -16,13 +16,20 @@ class Emulator(StrEnum):
 
     UNIX = "unix"
     PICO = "pico"
+    C = "c"
+    UNO = "uno"
+    MEGA = "mega"
 
 
 def command(
     folder: Bundle,
     data: Data,
     board: Annotated[
-        Emulator, typer.Option(help="unix is quick. pico runs the real firmware and counts cycles.")
+        Emulator,
+        typer.Option(
+            help="unix and pico run MicroPython: unix is quick, and pico counts cycles. c runs the "
+            "C library on this computer, and uno and mega run it on an emulated Arduino."
+        ),
     ] = Emulator.UNIX,
     limit: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Run only the first N samples.")

@@ -22,6 +22,7 @@ def command(
     The folder also gets the files that a board needs. A file that enose did not write, or that
     you have changed, is never replaced.
     """
+    from enose_export.arduino import LIBRARY
     from enose_export.bundle import export_bundle
     from enose_trainer.model_file import load_nose
 
@@ -38,6 +39,13 @@ def command(
         f"RAM:       {summary.ram_bytes:,} bytes for the table and its work space, besides the "
         "runtime's code"
     )
+    for number, fit in enumerate(summary.arduino):
+        typer.echo(
+            f"{'' if number else 'Arduino:':<11}{'fits' if fit.fits else 'does not fit'} the "
+            f"{fit.board} (about {round(fit.flash_bytes, -2):,} bytes of flash and "
+            f"{round(fit.ram_bytes, -1):,} of RAM)"
+        )
     if summary.onnx_input != "float32":
         typer.echo("ONNX:      The readings must be float64, because float32 would lose the signal")
     typer.echo(f"Wrote model.onnx, model.bin and the board's files in {output}")
+    typer.echo(f"The Arduino library is {output / LIBRARY}")

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from enose_export.agreement import LEAST_AGREEMENT, checked_agreement
 from enose_export.answers import Answers, answers_from_json, answers_to_json, known_answers
+from enose_export.arduino import library_files, library_names
+from enose_export.arduino.sizes import Fit, fit_boards
 from enose_export.onnx_model import input_type, onnx_agreement, to_onnx
 from enose_export.quantiser import quantise
 from enose_export.table import ram_bytes, read_table, write_table
@@ -18,12 +20,19 @@ from enose_trainer.model_file import load_nose, nose_file
 from enose_trainer.nose.model import Nose
 
 ONNX, TABLE, ANSWERS, RUNTIME = "model.onnx", "model.bin", "known-answers.json", "enose"
-NOSE = "exported.enose"  # Not model.enose, which is likely to be the name of the user's own.
+NOSE = "exported.enose"  # The user's own file is likely to be named model.enose.
 
 
 @dataclass(frozen=True, eq=False)
 class Bundle:
-    """A float nose, its fixed-point `table` (the content of model.bin) and known answers."""
+    """What `load_bundle` reads.
+
+    Attributes:
+        folder: Where the bundle is.
+        nose: The float model.
+        table: The content of model.bin.
+        answers: Some windows, and what a board must give for them.
+    """
 
     folder: Path
     nose: Nose
@@ -48,6 +57,7 @@ class ExportSummary:
             amounts in fixed point.
         onnx_agreement: The same share for ONNX.
         onnx_input: The type of the readings that model.onnx takes, "float32" or "float64".
+        arduino: For each Arduino board, whether the example sketch of the C library fits it.
     """
 
     table_bytes: int
@@ -56,6 +66,7 @@ class ExportSummary:
     agreement: float
     onnx_agreement: float
     onnx_input: str
+    arduino: tuple[Fit, ...]
 
 
 def export_bundle(nose: Nose, folder: str | Path) -> ExportSummary:
@@ -66,10 +77,11 @@ def export_bundle(nose: Nose, folder: str | Path) -> ExportSummary:
     the work starts. Nothing is written unless both ONNX and fixed point agree with `nose`.
     """
     folder = Path(folder)
-    if (folder / RUNTIME).exists() and not (folder / RUNTIME / "kernels").is_dir():
-        raise EnoseError(f"{folder / RUNTIME} is in the way of the runtime; export elsewhere")
+    package = folder / RUNTIME
+    if not (package / "kernels").is_dir() and any(path.is_file() for path in package.rglob("*")):
+        raise EnoseError(f"{package} is in the way of the runtime; export to another folder")
     runtime = _runtime_files()
-    check_folder(folder, [TABLE, ONNX, NOSE, ANSWERS, *runtime])
+    check_folder(folder, [TABLE, ONNX, NOSE, ANSWERS, *runtime, *library_names()])
     model, onnx = quantise(nose), to_onnx(nose)
     share = checked_agreement(nose, model)
     if (onnx_share := onnx_agreement(nose, onnx)) < LEAST_AGREEMENT:
@@ -80,7 +92,7 @@ def export_bundle(nose: Nose, folder: str | Path) -> ExportSummary:
     answers = answers_to_json(known_answers(nose, model))
     sealed = {"sha256": _seal(table, saved, answers), "answers": answers}
     files = {ONNX: onnx, TABLE: table, NOSE: saved, ANSWERS: json.dumps(sealed).encode()}
-    write_folder(folder, runtime | files)
+    write_folder(folder, runtime | library_files(nose, model) | files)
     return ExportSummary(
         table_bytes=len(table),
         flash_bytes=len(table) + sum(map(len, runtime.values())),
@@ -88,11 +100,12 @@ def export_bundle(nose: Nose, folder: str | Path) -> ExportSummary:
         agreement=share,
         onnx_agreement=onnx_share,
         onnx_input=input_type(nose),
+        arduino=fit_boards(nose, model),
     )
 
 
 def load_bundle(folder: str | Path) -> Bundle:
-    """Read a bundle, refusing one whose files are damaged or come from different exports."""
+    """Read the bundle in `folder`. It is refused if its files are damaged or do not match."""
     folder = Path(folder)
     if not is_whole(folder):
         raise EnoseError(f"{folder}: an export into this folder did not finish; export again")

@@ -108,7 +108,10 @@ def test_exporting_again_keeps_the_users_files(folder):
     assert {(folder / name).read_text(encoding="utf-8") for name in own} == {"mine"}
 
 
-@pytest.mark.parametrize("name", ["model.onnx", "model.bin", "enose/drivers/adc.py"])
+@pytest.mark.parametrize(
+    "name",
+    ["model.onnx", "model.bin", "enose/drivers/adc.py", "arduino/enose/examples/Sniff/Sniff.ino"],
+)
 def test_a_changed_or_foreign_file_stops_the_export_before_the_work(folder, monkeypatch, name):
     with open(folder / name, "ab") as file:
         file.write(b"# mine")
@@ -158,6 +161,12 @@ def test_another_folder_named_enose_is_not_written_into(tmp_path):
     assert contents(tmp_path) == before
 
 
+def test_the_empty_folders_of_a_failed_export_are_not_in_the_way(tmp_path):
+    (tmp_path / "enose" / "drivers").mkdir(parents=True)
+    export_bundle(table_nose(), tmp_path)
+    assert load_bundle(tmp_path).nose.labels == ("a", "b", "c")
+
+
 def test_a_full_disk_leaves_the_earlier_bundle(folder, monkeypatch):
     before, write = contents(folder), Path.write_bytes
 
@@ -203,3 +212,5 @@ def test_the_command_prints_what_it_wrote(enose, tmp_path):
     assert result["table_bytes"] == (tmp_path / "new" / "out" / "model.bin").stat().st_size
     assert result["table_bytes"] < result["ram_bytes"] < result["flash_bytes"]
     assert result["agreement"] == result["onnx_agreement"] == 1
+    fits = {fit["board"]: fit["fits"] for fit in result["arduino"]}
+    assert fits == {"Uno": True, "Mega": True, "Pico": True, "ESP32": True}

@@ -1,6 +1,7 @@
 """Small signals on a large offset, as quartz sensors give. All of the data is simulated."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from enose_deploy.emulate import emulate
 from enose_export.bundle import export_bundle, load_bundle
 from enose_export.onnx_model import input_type, run_onnx
 from enose_export.table import read_table
+from enose_trainer.data import read_data
 from enose_trainer.errors import EnoseError
 from enose_trainer.recipe import Recipe
 from enose_trainer.simulation import simulate
@@ -54,6 +56,15 @@ def test_new_rows_get_the_float_models_verdict(offset, signal, decimals, onnx_ta
     assert np.mean((fixed.best == expected.best) & (fixed.unknown == expected.unknown)) >= 0.99
     same_label = onnx["label"] == np.array(nose.labels)[expected.best]
     assert np.mean(same_label & (onnx["unknown"] == expected.unknown)) >= 0.95
+
+
+@pytest.mark.parametrize("model", ["bp", "rbf", "pnn"])
+def test_a_file_of_quartz_frequencies_exports_and_agrees(model, tmp_path):
+    data = read_data(Path(__file__).with_name("quartz-offset.csv"))
+    summary = export_bundle(fit(data, Recipe(model, "lda")), tmp_path)
+    result = emulate(load_bundle(tmp_path), data)
+    assert (summary.agreement, summary.onnx_agreement, summary.onnx_input) == (1, 1, "float32")
+    assert (result.mismatches, result.agreement, result.accuracy) == (0, 1, 1)
 
 
 @pytest.mark.parametrize("baseline_s", [5.0, "auto"])
