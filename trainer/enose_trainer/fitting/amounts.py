@@ -11,12 +11,8 @@ from enose_trainer.nose.model import Examples
 
 PENALTIES = np.logspace(-1, 3, 9)
 RANGE_MARGIN = 0.05
-CEILING = 1.1
-"""On the log scale, an estimate stops at this many times the largest amount of its class.
-
-A small error on that scale becomes a large one in the user's unit. The ceiling is above the trained
-range, so an estimate that reaches it is marked as outside that range.
-"""
+CEILING_FACTORS = (1.1, 4.0)  # The lowest is above the margin, so that a ceiling is out of range.
+TOP_AMOUNTS = 10
 
 
 @dataclass(frozen=True)
@@ -94,12 +90,12 @@ def _fit_on_scale(
 ) -> tuple[float, AmountLines]:
     """The lines on one scale, after their leave-one-out squared error in the user's unit."""
     weights = np.zeros((classes.max() + 1, features.shape[1]))
-    bias, largest = np.zeros((2, len(weights)))
+    bias, ceilings = np.zeros((2, len(weights)))
     error = 0.0
     for number in range(len(weights)):
         rows = (classes == number) & ~np.isnan(amounts)
         targets = scale.forward(amounts[rows])
-        largest[number] = amounts[rows].max(initial=0)
+        ceilings[number] = _ceiling(amounts[rows])
         if len(np.unique(targets)) < 2 or len(targets) < 3:
             bias[number] = targets.mean() if len(targets) else 0.0
             continue
@@ -111,5 +107,15 @@ def _fit_on_scale(
         error += float((squared * slope**2).sum())
     if scale.knee is None:
         return error, AmountLines(weights, bias, scale)
-    ceilings = scale.forward(CEILING * np.where(largest > 0, largest, scale.knee))
-    return error, AmountLines(weights, bias, scale, ceilings)
+    return error, AmountLines(weights, bias, scale, scale.forward(np.maximum(ceilings, scale.knee)))
+
+
+def _ceiling(amounts: Floats) -> float:
+    """The largest estimate that the log scale may give for a class with these training `amounts`.
+
+    A small error on that scale becomes a large one in the user's unit, so estimates stop a little
+    above the largest amount. If the largest few amounts are far apart, a new sample may well be
+    larger still, and the ceiling is that much higher.
+    """
+    top = np.sort(amounts[amounts > 0])[-TOP_AMOUNTS:]
+    return float(top[-1] * np.clip(top[-1] / top[0], *CEILING_FACTORS)) if len(top) else 0.0

@@ -5,7 +5,7 @@ from typing import get_args
 
 import numpy as np
 
-from enose_trainer.common.limits import MAX_CHANNELS, MAX_CLASSES
+from enose_trainer.common.limits import MAX_AMOUNTS, MAX_CHANNELS, MAX_CLASSES
 from enose_trainer.common.safe_text import printable
 from enose_trainer.data.dataset import Amount, DutyCycle, Shape
 from enose_trainer.features.frontend import FrontEnd
@@ -21,7 +21,7 @@ from enose_trainer.nose.layers import (
     Softmax,
     run_layers,
 )
-from enose_trainer.nose.model import MAX_AMOUNTS, Nose
+from enose_trainer.nose.model import Nose
 
 MOST_WINDOW_VALUES = 50_000_000
 MOST_LAYERS = 256

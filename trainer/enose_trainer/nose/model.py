@@ -12,8 +12,6 @@ from enose_trainer.features.clean_air import clean_label
 from enose_trainer.features.frontend import FrontEnd
 from enose_trainer.nose.layers import Network
 
-MAX_AMOUNTS = 16
-
 
 @dataclass(frozen=True, eq=False)
 class Verdicts:

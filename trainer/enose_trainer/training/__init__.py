@@ -16,7 +16,7 @@ from enose_trainer.features.table import (
     require_targets,
     with_answers,
 )
-from enose_trainer.nose.model import MAX_AMOUNTS, Nose
+from enose_trainer.nose.model import Nose
 from enose_trainer.recipe import Recipe
 from enose_trainer.training.assessment import conclude
 from enose_trainer.training.model_choice import Choice, choose_noses
@@ -86,10 +86,6 @@ def train_folds(
 
 def prepare(dataset: Dataset, recipe: Recipe) -> FeatureTable:
     """Measure the channels that `recipe` may use, and check that there is something to learn."""
-    if len(dataset.amounts) > MAX_AMOUNTS:
-        raise EnoseError(
-            f"{dataset.source}: has {len(dataset.amounts)} amounts, and the limit is {MAX_AMOUNTS}"
-        )
     classes = len(dataset.labels) > 1
     if classes or len({sample.amount for sample in dataset.samples} - {None}) > 1:
         dataset = with_answers(dataset, classes)

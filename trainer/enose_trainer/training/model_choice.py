@@ -64,6 +64,9 @@ def methods_for(table: FeatureTable, recipe: Recipe) -> list[Method]:
             f"the projection {recipe.projection} needs classes; use pca or none for amounts"
         )
     methods = list(CLASSIFIERS if table.labels else REGRESSORS)
+    if table.labels and table.estimated:
+        # The angle can give a very strong sample the label of a weak one, and so a wrong amount.
+        methods[:2] = methods[1::-1]
     projections = ["lda", "whiten", "none"] if table.labels else ["pca", "none"]
     if model != "auto" or recipe.projection != "auto":
         models = dict.fromkeys(m.model for m in methods) if model == "auto" else [model]
