@@ -210,15 +210,16 @@ def require_targets(table: FeatureTable) -> None:
 def with_answers(dataset: Dataset, classes: bool) -> Dataset:
     """`dataset` with a label for each sample or, without `classes`, an amount.
 
-    A run of a log that has none is a pause, and is left out. Any other sample without one is an
-    error.
+    A run of a log that has none is a pause, and is left out. So is a row of a table whose amounts
+    were not measured. Any other sample without an answer is an error.
     """
     answer = "label" if classes else "amount"
     kept = tuple(sample for sample in dataset.samples if getattr(sample, answer) is not None)
     gaps = [sample for sample in dataset.samples if getattr(sample, answer) is None]
     for sample in gaps:
-        if not kept or dataset.shape != "clips" or sample.line is None:
+        if not kept or sample.line is None or (classes and dataset.shape != "clips"):
             raise EnoseError(f"{sample.source}: has no {answer}")
     if gaps:
-        log.warning("%s: left out %d run(s) with no %s", dataset.source, len(gaps), answer)
+        unit = "row" if dataset.shape == "table" else "run"
+        log.warning("%s: left out %d %s(s) with no %s", dataset.source, len(gaps), unit, answer)
     return replace(dataset, samples=kept) if gaps else dataset

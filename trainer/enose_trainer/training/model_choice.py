@@ -21,6 +21,7 @@ from enose_trainer.training.trials import Pairs, Trials, fit_ahead, standard_err
 
 GROUPED_TIE = 0.005
 UNGROUPED_TIE = 0.02  # Without groups, a small difference says nothing about another day.
+SNIFF_TIE = 0.01
 
 # The candidates of `auto`. Their rank goes from the most to the least regularised.
 CLASSIFIERS = (
@@ -166,7 +167,7 @@ def _choose_lengths(
             seconds: max(_candidates(own, quick, split).values(), key=lambda c: c.score)
             for seconds, own in by_length.items()
         }
-        shortest.append(list(by_length.values())[first_as_good(list(best.values()), GROUPED_TIE)])
+        shortest.append(list(by_length.values())[first_as_good(list(best.values()), SNIFF_TIE)])
         curves.append(tuple(SniffScore(s, c.score, c.error) for s, c in best.items()))
     return shortest, curves
 
