@@ -170,3 +170,18 @@ def test_closing_passes_over_a_chip_that_is_gone(tmp_path):
     rig = make_rig(tmp_path, chip("sgp40") + chip("grove_v2"))
     script = "read()\nwiring.unplug(0)\nsensors.close()\nsee(wiring.parts[1].heating)"
     assert run_wired(rig, script) == [False]
+
+
+def test_asyncio_sleeps_on_the_simulated_clock(tmp_path):
+    script = """
+        import asyncio, time
+        clock.install()
+        start = time.time()
+        async def wake_after(seconds):
+            await asyncio.sleep(seconds)
+            see(time.time() - start)
+        async def main():
+            await asyncio.gather(wake_after(7200), wake_after(3600))
+        asyncio.run(main())
+    """
+    assert run_wired(sample_rig(tmp_path, "adc"), script) == pytest.approx([3600, 7200], abs=2)

@@ -11,8 +11,28 @@ on_sleep = None
 
 
 def install() -> None:
-    """Make `import time` give this module from now on."""
+    """From now on, `import time` gives this module, and asyncio sleeps on this clock."""
+    if sys.modules.get("time") is sys.modules[__name__]:
+        return
+    import asyncio
+    import time as real_time
+
+    # The task queue of asyncio compares with the real ticks, so its clock must not lag them.
+    asyncio.core.ticks = lambda: real_time.ticks_ms() + now_us // 1000
+    asyncio.core._io_queue.poller = _Poller(asyncio.core._io_queue.poller)
     sys.modules["time"] = sys.modules[__name__]
+
+
+class _Poller:
+    """Wraps the poller in which asyncio waits, so that a wait only advances the clock."""
+
+    def __init__(self, real: object) -> None:
+        self._real = real
+        self.register, self.modify, self.unregister = real.register, real.modify, real.unregister
+
+    def ipoll(self, ms: int) -> object:
+        sleep_ms(ms)
+        return self._real.ipoll(min(ms, 0))  # A time of -1 means to wait until there is input.
 
 
 def advance(us: int) -> None:
@@ -32,6 +52,10 @@ def sleep_ms(ms: int) -> None:
 
 def sleep(seconds: float) -> None:
     sleep_us(int(seconds * 1_000_000))
+
+
+def time() -> int:
+    return now_us // 1_000_000
 
 
 def ticks_us() -> int:
