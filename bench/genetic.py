@@ -150,7 +150,9 @@ def time_rival(drift: Dataset) -> tuple[float, float]:
 
     table = prepare(drift, Recipe())
     names, problem = pose_problem(table)
-    blocks = np.stack([problem.features[:, problem.owns == n] for n in range(len(names))], axis=1)
+    blocks = np.stack(
+        [problem.features[:, problem.sensor_of == n] for n in range(len(names))], axis=1
+    )
     # Its genes are columns. Each column here points at a sensor's features, so that its search
     # is over whole sensors too.
     pointers = np.arange(len(blocks) * len(names)).reshape(len(blocks), -1)

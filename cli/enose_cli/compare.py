@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from enose_cli import options
+from enose_cli import options, training_options
 from enose_cli.output import print_json, print_table
 
 
@@ -16,17 +16,25 @@ def command(
     sensors: options.Sensors = None,
     projection: options.Projection = None,
     max_bytes: options.MaxBytes = None,
+    split: training_options.Split = None,
     groups: options.Groups = None,
     seed: options.Seed = 0,
     json: options.Json = False,
 ) -> None:
-    """Print every method's accuracy, table size and training time on the same folds."""
+    """Compare all methods on the same folds.
+
+    It prints the accuracy, the size and the training time of each one.
+    """
     from enose_trainer.comparison import compare
     from enose_trainer.data import read_data
     from enose_trainer.recipe_file import read_recipe
 
     recipe = read_recipe(
-        projection=projection, sensors=options.names(sensors), max_bytes=max_bytes, seed=seed
+        projection=projection,
+        sensors=options.names(sensors),
+        max_bytes=max_bytes,
+        split=split,
+        seed=seed,
     )
     dataset = read_data(data, options.names(groups), sensors=recipe.sensors)
     result = compare(dataset, recipe, options.names(models))
@@ -47,11 +55,14 @@ def command(
         return
     form = "{:.1%} ± {:.1%}" if result.measure == "accuracy" else "{:.3f} ± {:.3f}"
     print_table(
-        ("model", result.measure, "table bytes", "seconds a fit"),
+        ("model", result.measure, "table bytes", "seconds per fit"),
         (
             (name, form.format(c.score, c.error), f"{c.table_bytes:,}", f"{c.seconds:.2f}")
             for name, c in result.candidates.items()
         ),
     )
-    typer.echo(f"\n{result.split}; projection {result.projection}; ± is one standard error.")
-    typer.echo("The best of many scores flatters. `enose train --model NAME` fits one.")
+    typer.echo(
+        f"\nThe test used {result.split}, and the projection is {result.projection}. "
+        "± is one standard error.\nThe highest of many scores is too optimistic. "
+        "`enose train` gives a figure to quote, and `--model NAME` trains one method."
+    )

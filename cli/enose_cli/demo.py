@@ -18,7 +18,10 @@ def command(
         Path, typer.Argument(metavar="[DIR]", help="Where to write the recordings and the models.")
     ] = Path("enose-demo"),
 ) -> None:
-    """Train, select, export and emulate on simulated liquors. Needs no data and no hardware."""
+    """Try enose on simulated data, with no hardware.
+
+    It trains a model on simulated liquors, selects sensors, exports the model and emulates a board.
+    """
     from enose_deploy.emulators.unix import find_micropython
     from enose_trainer.simulation import simulate, write_recordings
 
@@ -53,11 +56,11 @@ def command(
     else:
         _run("emulate", bundle, next_day)
     _heading(f"Open {fewest.with_suffix('.html')} in a browser for the report.")
-    typer.echo("The data was simulated; real sensors are harder. `enose init` sets up your own.")
+    typer.echo("The data was simulated, and real sensors are harder. For yours, run `enose init`.")
 
 
 def _unused(folder: Path) -> Path:
-    """`folder` if it is new or empty, and otherwise a new folder in it: nothing is overwritten."""
+    """`folder` if it is new or empty. Otherwise a new folder in it, so that nothing is lost."""
     if not folder.exists() or not any(folder.iterdir()):
         return folder
     runs = (folder / f"demo-{number}" for number in count(2))
@@ -76,7 +79,7 @@ def _show(*arguments: str | Path) -> None:
 
 
 def _run(*arguments: str | Path) -> None:
-    """Show a command and run it in this process, which has loaded the libraries already."""
+    """Show a command, and run it in this process, which has already loaded the libraries."""
     from enose_cli.main import app
 
     _show(*arguments)

@@ -1,28 +1,37 @@
 """`enose evaluate`."""
 
-from enose_cli import options
+import typer
+
+from enose_cli import options, training_options
 from enose_cli.output import print_json, warn
-from enose_cli.scores import evaluation_json, print_evaluation
+from enose_cli.scores import print_evaluation
+from enose_trainer.common.safe_text import printable
 
 
 def command(
     model: options.Model,
     data: options.Data,
     groups: options.Groups = None,
+    results: training_options.Results = None,
     json: options.Json = False,
 ) -> None:
     """Score a model on labelled data."""
     from enose_trainer.data import read_data
     from enose_trainer.evaluation import evaluate
     from enose_trainer.model_file import load_nose
+    from enose_trainer.report import check_results, evaluation_summary, write_results
 
+    if results:
+        check_results(results)
     nose = load_nose(model)
-    dataset = read_data(data, options.names(groups), model=nose)
-    evaluation = evaluate(nose, dataset)
-    unseen = [label for label in dataset.labels if nose.labels and label not in nose.labels]
+    evaluation = evaluate(nose, read_data(data, options.names(groups), model=nose))
+    if results:
+        write_results(evaluation, results)
     if json:
-        print_json(evaluation_json(evaluation) | {"unseen_labels": unseen})
+        print_json(evaluation_summary(evaluation) | {"results": results and str(results)})
     else:
-        print_evaluation(evaluation, nose.amount_unit)
-    if unseen:
-        warn(f"the model never saw {', '.join(unseen)}, so accuracy counts those samples as wrong")
+        print_evaluation(evaluation)
+        if results:
+            typer.echo(printable(f"Wrote the tables and figures in {results}"))
+    for warning in evaluation.warnings:
+        warn(warning)

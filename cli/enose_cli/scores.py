@@ -1,38 +1,51 @@
-"""How the commands show an evaluation."""
+"""How the commands print an evaluation."""
 
+import shutil
+import sys
+import textwrap
 from typing import TYPE_CHECKING
 
 import typer
 
+from enose_trainer.common.safe_text import printable
+
 if TYPE_CHECKING:
     from enose_trainer.evaluation import Evaluation
 
-
-def evaluation_json(evaluation: "Evaluation") -> dict[str, object]:
-    amounts = evaluation.amount_scores
-    return {
-        "samples": len(evaluation.truth),
-        "accuracy": evaluation.accuracy,
-        "verdict_accuracy": evaluation.verdict_accuracy,
-        "unknown_rate": evaluation.unknown_rate,
-        "r2": amounts and amounts.r2,
-        "rmse": amounts and amounts.rmse,
-        "median_relative_error": amounts and amounts.median_relative_error,
-    }
+INDENT = 11
 
 
-def print_evaluation(evaluation: "Evaluation", amount_unit: str) -> None:
-    if evaluation.accuracy is not None:
-        typer.echo(f"Accuracy:  {evaluation.accuracy:.1%} of {len(evaluation.truth):,} samples")
-        typer.echo(
-            f"Verdicts:  {evaluation.verdict_accuracy:.1%} right with the unknown test, "
-            f"which rejects {evaluation.unknown_rate:.1%}"
-        )
+def print_line(name: str, text: str) -> None:
+    """Print `text` after its `name`. On a terminal, long text is wrapped under itself."""
+    line = f"{name + ':':{INDENT}}{printable(text)}".rstrip()
+    if sys.stdout.isatty():
+        width = max(40, shutil.get_terminal_size().columns)
+        line = textwrap.fill(line, width, subsequent_indent=" " * INDENT)
+    typer.echo(line)
+
+
+def print_evaluation(evaluation: "Evaluation") -> None:
+    """Print the accuracy, the share of unknowns, and the scores of each amount."""
+    samples = f"{len(evaluation.truth):,} samples"
+    if evaluation.accuracy is None:
+        print_line("Verdicts", f"{evaluation.unknown_rate:.1%} of {samples} were called unknown")
     else:
-        typer.echo(f"Unknown:   {evaluation.unknown_rate:.1%} of {len(evaluation.truth):,} samples")
-    if amounts := evaluation.amount_scores:
-        error = f"{amounts.rmse:.3g} {amount_unit}".rstrip()
-        typer.echo(
-            f"Amounts:   R² {amounts.r2:.3f}, RMSE {error}, "
-            f"median error {amounts.median_relative_error:.1%}"
+        interval = ""
+        if evaluation.interval:
+            interval = "95% interval {:.0%} to {:.0%}; ".format(*evaluation.interval)
+        chance = f"chance is {evaluation.chance:.0%}"
+        print_line("Accuracy", f"{evaluation.accuracy:.1%} of {samples} ({interval}{chance})")
+        print_line(
+            "Verdicts",
+            f"{evaluation.verdict_accuracy:.1%} right with the unknown test, "
+            f"which rejects {evaluation.unknown_rate:.1%}",
         )
+    for name, unit in zip(evaluation.amount_names, evaluation.amount_units, strict=True):
+        if scores := evaluation.scores_by_amount.get(name):
+            which = f"{name}: " if len(evaluation.amount_names) > 1 else ""
+            error = f"{scores.rmse:.3g} {unit}".rstrip()
+            print_line(
+                "Amounts",
+                f"{which}R² {scores.r2:.3f}, RMSE {error}, "
+                f"median error {scores.median_relative_error:.1%}",
+            )

@@ -21,7 +21,7 @@ def test_the_demo_goes_from_recordings_to_micropython(enose, tmp_path):
     assert re.search(r"mismatches.* 0\b", done.stdout)
     for name in ("all-sensors.html", "few-sensors.html"):
         page = (tmp_path / "my demo" / name).read_text(encoding="utf-8")
-        assert "no check raised an alarm" in page
+        assert 'class="verdict good"' in page
     assert re.search(r"<dd>[2-5] of 8</dd>", page)
     assert enose(*commands[-1], cwd=tmp_path).stdout in done.stdout
 

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 
 import pytest
 
@@ -35,7 +36,8 @@ def test_train_reports_and_writes_the_model_and_its_page(trained):
     assert "groups" in result["split"]
     assert result["sensors"] == [f"s{i}" for i in range(1, 7)]
     assert result["controls"]["clean_air"] is None
-    assert result["warnings"] == []
+    assert result["trust"] == "good"
+    assert result["unknown_test"]["rejected"] > 0.9
     assert "5 relu" in load_nose(model).method
     assert model.with_suffix(".html").exists()
 
@@ -72,5 +74,27 @@ def test_a_failed_run_leaves_the_earlier_model(trained, enose, tmp_path):
 
 def test_the_data_is_never_replaced_by_the_model(trained, enose):
     data, before = trained[1], trained[1].read_bytes()
-    assert "also the input" in enose("train", data, "-o", data, ok=False).stderr
+    assert "exists already" in enose("train", data, "-o", data, ok=False).stderr
     assert data.read_bytes() == before
+
+
+def test_the_terminal_the_json_and_the_report_give_one_judgement(trained, enose, tmp_path):
+    (tmp_path / "run.html").write_text("mine")
+    asked = ("train", trained[1], "--model", "pnn", "--split", "forward", "-o")
+    refused = enose(*asked, tmp_path / "run.enose", ok=False)
+    assert "run.html: this file exists already" in refused.stderr
+    printed = enose(*asked, tmp_path / "run.1", "--results", tmp_path / "paper").stdout
+    summary = json.loads((tmp_path / "paper" / "summary.json").read_text())
+    assert f"Trust:     {summary['trust']}. {summary['headline']}" in printed
+    assert f"<h1>{summary['headline']}</h1>" in (tmp_path / "run.1.html").read_text("utf-8")
+    assert re.search(r"of 60 samples \(95% interval \d+% to 100%; chance is 33%\)", printed)
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        *("paper", "run.1", "run.1.html", "run.html")
+    ]
+    assert (tmp_path / "run.html").read_text() == "mine"
+
+
+def test_evaluate_says_so_when_it_is_given_the_training_data(trained, enose, tmp_path):
+    done = enose("evaluate", *trained[:2], "--results", tmp_path)
+    assert "90 of the 90 samples were used to train" in done.stderr
+    assert len((tmp_path / "held_out.csv").read_text("utf-8").splitlines()) == 91

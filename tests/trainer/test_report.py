@@ -3,24 +3,25 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.metrics import confusion_matrix
+from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 from enose_trainer.data import read_data
 from enose_trainer.evaluation import score
 from enose_trainer.recipe import Recipe
 from enose_trainer.report import Memory, data_report, training_report
 from enose_trainer.report.conclusion import conclude_training
-from enose_trainer.report.responses import response_curves, sensor_profiles
-from enose_trainer.report.scores import confidence_bands, confusion, group_scores
+from enose_trainer.report.responses import feature_shares, response_curves, sensor_profiles
+from enose_trainer.report.scores import confusion, group_scores, label_scores
 from enose_trainer.report.separation import cluster_match, separability
 from enose_trainer.report.survey import survey_dataset
 from enose_trainer.screening import Screening, SensorSet
 from enose_trainer.simulation import sensor_array, simulate
 from enose_trainer.training import train
-from enose_trainer.training.results import Controls
+from enose_trainer.training.results import SniffScore, Trust, UnknownTest
 from tests.noses import blobs, sniff_training, sniffs, table
 
 RNG = np.random.default_rng(0)
+STRONG, WEAK = (UnknownTest(0.95, share, {"gin": share}) for share in (0.9, 0.3))
 
 
 def sections(page):
@@ -42,15 +43,22 @@ def with_mistakes(wrong):
 
 
 def test_a_full_report_has_every_section_and_needs_no_other_file():
-    training = sniff_training(amounts=True)
+    lengths = (SniffScore(5.0, 0.812, 0.1), SniffScore(20.0, 1.0, 0.0))
+    training = replace(sniff_training(amounts=True), sniff_scores=lengths)
     front = (SensorSet(("s2",), 0.7, 0.1, 0.6, 1), SensorSet(("s2", "s5"), 1, 0, 0.935, 2, True))
     screening = Screening(training, front, front, {"s2": 1.0, "s5": 0.8}, 36, "linear")
     page = training_report(training, screening=screening, memory=Memory(4321, 8765))
     assert " ".join(sections(page)) == (
-        "curves radar map separability clusters confusion groups controls confidence models "
-        "amounts sensors memory"
+        "confusion labels amounts groups controls unknown confidence sensors sniff models memory "
+        "curves features radar map separability clusters"
     )
-    for figure in ("4.3 kB", "8.8 kB", "93.5%", f"{training.held_out.amount_scores.r2:.3f}"):
+    for figure in (
+        "4.3 kB",
+        "8.8 kB",
+        "93.5%",
+        "81.2%",
+        f"{training.held_out.amount_scores.r2:.3f}",
+    ):
         assert figure in page
     assert not re.search(r"http|<script|<link|<img|src=|@import", page)
 
@@ -58,29 +66,39 @@ def test_a_full_report_has_every_section_and_needs_no_other_file():
 @pytest.mark.parametrize(
     ("wrong", "changes", "tone", "words"),
     [
-        (lambda i, s: False, {}, "good", "held up"),
-        (lambda i, s: False, {"warnings": ("s1 is dead",)}, "caution", "read the warnings"),
-        (lambda i, s: False, {"grouped": False}, "caution", "too good"),
-        (lambda i, s: False, {"controls": Controls(0.9, 0, 0.25, ("clean_air",))}, "bad", "air"),
-        (lambda i, s: s.label == "gin" and s.group == "day1", {}, "caution", "“gin”, scored 67%"),
-        (lambda i, s: s.group == "day2", {}, "caution", "“day2”, scored 0%"),
-        (lambda i, s: i % 2, {}, "bad", "wrong too often"),
+        (lambda i, s: False, {}, "good", "passed the checks"),
+        (lambda i, s: False, {"trust": Trust("unproven", "No days.")}, "caution", "is unproven"),
+        (lambda i, s: False, {"trust": Trust("bad", "The air.")}, "bad", "Do not trust"),
+        (lambda i, s: False, {"unknown_test": WEAK}, "caution", "unknown odours is weak"),
+        (lambda i, s: s.label == "gin" and s.group == "day1", {}, "caution", "a weak spot"),
+        (lambda i, s: s.group == "day2", {}, "caution", "not reliably"),
     ],
 )
-def test_the_verdict_follows_the_gravest_finding(wrong, changes, tone, words):
-    conclusion = conclude_training(replace(with_mistakes(wrong), **changes))
+def test_the_headline_is_the_judgement_with_any_weakness(wrong, changes, tone, words):
+    training = replace(with_mistakes(wrong), **({"unknown_test": STRONG} | changes))
+    conclusion = conclude_training(training)
     assert conclusion.tone == tone
-    assert words in conclusion.headline + conclusion.detail
+    assert conclusion.headline.startswith(training.trust.headline)
+    assert words in conclusion.headline
+    assert conclusion.paragraphs[0] == f"{training.trust.reason} {training.trust.advice}".strip()
 
 
-def test_held_out_verdicts_are_broken_down_by_class_group_and_confidence():
+def test_held_out_verdicts_are_broken_down_by_label_and_group():
     training = with_mistakes(lambda i, s: s.group == "day2" and s.label != "rum")
     held_out = training.held_out
-    counts = np.nan_to_num(confusion(training.nose.labels, held_out).values)
-    assert np.array_equal(counts, confusion_matrix(held_out.truth, held_out.verdicts.best))
-    assert {g.name: g.score for g in group_scores(held_out)} == {"day1": 1, "day2": 0.25, "day3": 1}
-    [band] = confidence_bands(held_out)
-    assert (band.low, band.claimed, band.right) == pytest.approx((0.7, 0.85, 0.75))
+    truth, best = held_out.truth, held_out.verdicts.best
+    assert np.array_equal(np.nan_to_num(confusion(held_out).values), confusion_matrix(truth, best))
+    ours = [(row.precision, row.recall, row.f1, row.samples) for row in label_scores(held_out)]
+    np.testing.assert_allclose(np.transpose(ours), precision_recall_fscore_support(truth, best))
+    groups = {group.name: group.accuracy for group in group_scores(held_out)}
+    assert groups == {"day1": 1, "day2": 0.25, "day3": 1}
+    assert "worst group, “day2”, scored 25%" in conclude_training(training).paragraphs[1]
+
+
+def test_the_features_that_tell_the_labels_apart_are_those_of_the_right_sensor():
+    shares = feature_shares(survey_dataset(sniffs()))
+    assert shares.rows == [f"s{number}" for number in range(1, 9)]
+    assert shares.values[2, 4] > 0.7 > shares.values[0, 4] > 0
 
 
 def test_curves_and_radars_show_the_simulated_responses():
@@ -133,7 +151,7 @@ def test_amounts_alone_in_one_group():
     page = training_report(train(dataset, Recipe("rbf", "pca")))
     assert {"amounts", "controls"} <= set(sections(page))
     assert "confusion" not in sections(page)
-    assert "too good" in headline(page)
+    assert "too good" in page
 
 
 ODD_DATA = {
@@ -157,7 +175,7 @@ def test_odd_data_gets_a_page_that_promises_nothing_false(name):
 
 def test_a_page_stays_small_for_many_classes_and_channels():
     page = data_report(blobs([f"odour {number}" for number in range(100)], rows=12, sensors=300))
-    assert "20 commonest of 100 labels" in page
+    assert "20 most common of 100 labels" in page
     assert "16 of 300" in page
     assert len(page) < 600_000
 
@@ -166,5 +184,9 @@ def test_the_wine_report_opens_with_the_confound(real_data):
     training = train(read_data(real_data / "wine" / "quality.toml"), Recipe("pnn", "lda"))
     page = training_report(training)
     assert "Do not trust" in headline(page)
-    assert "clean air" in headline(page)
-    assert len(sections(page)) == 12
+    assert "<p>The clean air before each sniff predicts the label" in page
+
+
+def test_a_nose_that_reads_only_the_temperature_gets_a_report():
+    training = train(sniffs(), Recipe("pnn", "lda", sensors=("temperature",)))
+    assert "Do not trust" in headline(training_report(training))

@@ -9,19 +9,23 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import r2_score
 from sklearn.preprocessing import scale
 
+from enose_trainer.data.dataset import Amount
 from enose_trainer.errors import EnoseError
-from enose_trainer.evaluation import evaluate
+from enose_trainer.evaluation import evaluate, predict
 from enose_trainer.recipe import Recipe
-from enose_trainer.screening import select_sensors
-from enose_trainer.screening.choice import choose
+from enose_trainer.report.conclusion import conclude_training
+from enose_trainer.screening import parse_costs, select_sensors, with_settings
+from enose_trainer.screening.choice import Tolerance, choose
 from enose_trainer.screening.folds import Folds, Problem, Score
 from enose_trainer.screening.fronts import SENSOR_SEARCH, Limits, find_fronts
 from enose_trainer.screening.quick_models import LEAST_SHRINKAGE, Linear
 from enose_trainer.screening.searches import Found
+from enose_trainer.simulation import simulate
 from enose_trainer.training import fit
 from tests.noses import sniffs, table
 
 QUICK = Recipe("bp-no-hidden", "none", settings={"epochs": 30})
+PNN = Recipe("pnn", "lda")
 ROWS = np.arange(600)
 HALVES = [(ROWS[:300], ROWS[300:]), (ROWS[300:], ROWS[:300])]
 
@@ -36,7 +40,7 @@ def simulated(levels, classes=None, amounts=None, days=3):
     return table(1000 * np.exp(0.1 * levels), labels, groups, amounts)
 
 
-def telling(sensors, informative, rows=300):
+def informative_levels(sensors, informative, rows=300):
     """Each informative sensor answers to one odour, and one more odour moves none."""
     levels, classes = noise(sensors, rows), np.arange(rows) % (len(informative) + 1)
     levels[:, informative] += 4 * np.eye(len(informative) + 1)[classes, :-1]
@@ -51,11 +55,11 @@ def only(dataset, sensors):
 
 @cache
 def six():
-    return simulated(*telling(6, [1, 4]))
+    return simulated(*informative_levels(6, [1, 4]))
 
 
 def test_four_informative_sensors_of_32_are_found():
-    screening = select_sensors(simulated(*telling(32, [3, 11, 19, 30])), QUICK)
+    screening = select_sensors(simulated(*informative_levels(32, [3, 11, 19, 30])), QUICK)
     assert screening.sensors == ("s4", "s12", "s20", "s31")
     assert [len(point.sensors) for point in screening.front] == list(range(1, 33))
     assert [point.sensors for point in screening.front if point.chosen] == [screening.sensors]
@@ -63,7 +67,7 @@ def test_four_informative_sensors_of_32_are_found():
     assert sum(screening.frequency.values()) < 6
 
 
-def test_shuffled_labels_flatter_the_search_but_not_the_reported_accuracy():
+def test_shuffled_labels_raise_the_search_s_score_but_not_the_reported_accuracy():
     classes = np.arange(60) % 2
     runs = [select_sensors(simulated(noise(24, 60, n), classes), QUICK, 3) for n in range(4)]
     assert np.mean([run.front[-1].search_score for run in runs]) > 0.65
@@ -83,7 +87,7 @@ def test_a_fold_s_own_labels_have_no_say_in_its_verdicts():
     assert first[30:].tolist() != second[30:].tolist()
 
 
-def test_two_sensors_that_tell_only_together_are_found():
+def test_two_sensors_that_are_useful_only_together_are_found():
     levels = noise(8)
     signs = np.sign(noise(2, seed=1))
     levels[:, [2, 6]] += 3 * signs
@@ -128,8 +132,8 @@ def test_kept_sensors_are_in_every_set_and_count_towards_the_limit():
     ]
 
 
-def test_costs_choose_the_cheap_one_of_two_sensors_that_tell_the_same():
-    levels, classes = telling(12, [1, 4])
+def test_costs_choose_the_cheap_one_of_two_equal_sensors():
+    levels, classes = informative_levels(12, [1, 4])
     levels[:, 9] = levels[:, 1] + 0.2 * noise(1, seed=1)[:, 0]
     costs = {f"s{n}": 0.1 for n in range(1, 13)}
     for cheap, dear in (("s10", "s2"), ("s2", "s10")):
@@ -142,7 +146,7 @@ def test_costs_choose_the_cheap_one_of_two_sensors_that_tell_the_same():
 
 
 def test_workers_do_not_change_the_screening():
-    dataset = simulated(*telling(14, [1, 4, 9], rows=120))
+    dataset = simulated(*informative_levels(14, [1, 4, 9], rows=120))
     one, two = (select_sensors(dataset, replace(QUICK, search={"workers": n}), 4) for n in (1, 2))
     assert (one.front, one.frequency, one.evaluations) == (
         two.front,
@@ -160,7 +164,7 @@ def test_the_least_data_that_trains_can_be_screened(days):
 
 
 def test_the_linear_model_is_scikit_learn_s_discriminant():
-    levels, classes = telling(4, [0, 2], rows=600)
+    levels, classes = informative_levels(4, [0, 2], rows=600)
     levels += 2 * noise(1, 600, seed=1)
 
     class Shrunk:
@@ -179,7 +183,7 @@ def test_the_linear_model_is_ridge_regression_for_amounts():
     x = scale(noise(3, 600))
     amounts = x @ [1.0, -2.0, 0.5] + noise(1, 600, seed=1)[:, 0]
     expected = r2_score(amounts, Ridge(LEAST_SHRINKAGE * 600).fit(x, amounts).predict(x))
-    folds = Folds(Problem(x, np.arange(3), amounts[:, None]), [(ROWS, ROWS)], 0, most_rows=600)
+    folds = Folds(Problem(x, np.arange(3), amounts[:, None], False), [(ROWS, ROWS)], 0, 600)
     assert Linear(folds).score(frozenset(range(3))).mean == pytest.approx(expected)
 
 
@@ -197,8 +201,7 @@ def test_the_search_finds_a_trio_that_adding_one_sensor_at_a_time_misses():
     assert trio == max(map(frozenset, combinations(range(20), 3)), key=fronts.fitness) == {0, 1, 2}
 
 
-@pytest.mark.parametrize(("errors", "size"), [(0, 3), (1, 2), (20, 1)])
-def test_the_choice_is_the_smallest_set_within_so_many_errors_of_the_best(errors, size):
+def choice_among_three(errors, losses=(0, 0, 0)):
     def found(*means):
         front = {frozenset(range(n)): Score(m, 0.02, 100, m) for n, m in enumerate(means, start=1)}
         return Found(front, {}, front, 3, "linear")
@@ -206,10 +209,74 @@ def test_the_choice_is_the_smallest_set_within_so_many_errors_of_the_best(errors
     # The second fold is far harder for every set, which must not widen the error.
     folds = [found(0.80, 0.94, 0.95), found(0.50, 0.64, 0.65)]
     limits = Limits(("a", "b", "c"), frozenset(), (0, 1, 2), most=3)
-    choice = choose(found(0.9, 0.95, 1.0), folds, limits, errors)
-    assert len(choice.sensors) == size
+    tolerance = Tolerance(errors, unknown_loss=0.1)
+    return choose(found(0.9, 0.95, 1.0), folds, limits, tolerance, lambda s: [losses[len(s) - 1]])
+
+
+@pytest.mark.parametrize(("errors", "size"), [(0, 3), (1, 2), (20, 1)])
+def test_the_choice_is_the_smallest_set_within_so_many_errors_of_the_best(errors, size):
+    choice = choice_among_three(errors)
+    assert len(choice.chosen.sensors) == size
     assert [point.held_out for point in choice.front] == [0.65, 0.79, 0.8]
     assert choice.front[1].error == pytest.approx(0.02 / np.sqrt(2))
+
+
+@pytest.mark.parametrize(
+    ("losses", "size"),
+    [((0, 0.09, 0), 2), ((0, 0.11, 0), 3), ((0, 0.35, 0.3), 2), ((0, 0.45, 0.3), 3)],
+)
+def test_the_choice_gives_up_little_rejection_and_no_accuracy_for_it(losses, size):
+    choice = choice_among_three(1, losses)
+    assert (len(choice.chosen.sensors), len(choice.by_score.sensors)) == (size, 2)
+
+
+def test_pruning_keeps_the_sensors_that_reject_strange_odours():
+    liquors = simulate(("gin", "rum", "whisky"), days=3, seed=2)
+    strange = simulate([f"odour {number}" for number in range(48)], days=1, repeats=1, seed=3)
+    usual, careless = (select_sensors(liquors, PNN, unknown_loss=loss) for loss in (None, 1))
+    kept, lost = (predict(s.training.nose, strange).verdicts.unknown for s in (usual, careless))
+    assert len(careless.sensors) < len(usual.sensors) <= 5
+    assert kept.mean() > 0.9 > lost.mean()
+    assert "lets more unknown odours pass" in usual.reason
+    assert not usual.unknown_warning
+    assert careless.unknown_warning in careless.training.warnings
+    assert "unknown odours is weak" in conclude_training(careless.training, careless).headline
+    assert all(point.unknown_test.kept > 0.7 for point in usual.front)
+    assert usual.front[0].made_up_rejected < 0.1 < 0.8 < usual.front[-1].made_up_rejected
+
+
+@pytest.mark.parametrize("costs", [None, {f"s{n}": n for n in range(1, 7)}])
+def test_exactly_so_many_sensors_are_chosen_in_every_fold(costs):
+    screening = select_sensors(six(), QUICK, exactly=3, costs=costs)
+    assert {len(sensors) for sensors in (screening.sensors, *screening.fold_choices)} == {3}
+    assert set(screening.sensors) >= {"s2", "s5", *(["s1"] if costs else [])}
+
+
+def test_a_choice_among_equal_sensors_is_called_unstable():
+    assert select_sensors(six(), QUICK, 2).stability_note.startswith("The choice is stable: 3 of 3")
+    screening = select_sensors(simulated(noise(12, 60), np.arange(60) % 2), QUICK, exactly=2)
+    assert not screening.stable
+    assert "The choice is unstable" in screening.stability_note
+
+
+def test_a_mixture_keeps_a_sensor_for_each_amount_even_if_some_values_are_missing():
+    levels = noise(6)
+    amounts = np.column_stack([1000 + 100 * levels[:, 0], 2 + 0.2 * levels[:, 3]])
+    amounts[::3, 1] = np.nan
+    dataset = simulated(levels, amounts=list(map(tuple, amounts)))
+    dataset = replace(dataset, mixture=(Amount("CO", "ppm"), Amount("NO2", "ppb")))
+    screening = select_sensors(dataset, Recipe("linear", "none"), 3)
+    assert screening.sensors == ("s1", "s4")
+    assert [p.held_out for p in screening.front[:2]] == pytest.approx([0.5, 1], abs=0.07)
+    assert min(screening.training.held_out.r2_by_amount.values()) > 0.95
+
+
+@pytest.mark.parametrize(("how", "tested"), [("each-group", 7), ("forward", 6)])
+def test_other_splits_hold_out_one_group_at_a_time(how, tested):
+    dataset = simulated(*informative_levels(3, [1], rows=140), days=7)
+    screening = select_sensors(dataset, replace(PNN, split=how))
+    assert screening.sensors == ("s2",)
+    assert len(screening.fold_choices) == len(set(screening.training.held_out.groups)) == tested
 
 
 @pytest.mark.parametrize(
@@ -218,6 +285,9 @@ def test_the_choice_is_the_smallest_set_within_so_many_errors_of_the_best(errors
         ({"keep": ["s9"]}, "no sensor 's9'"),
         ({"keep": ["s1", "s2"], "max_sensors": 1}, "--max-sensors 1 is too few"),
         ({"keep": ["s1"], "recipe": Recipe(sensors=("s2", "s3"))}, "cannot keep 's1'"),
+        ({"exactly": 7}, "--exactly 7 is too many"),
+        ({"exactly": 2, "max_sensors": 3}, "not both"),
+        ({"unknown_loss": 10}, "from 0 to 1"),
         ({"costs": {"s1": 1.0}}, "no cost is given for s2, s3"),
         ({"costs": {"s1": -1.0}}, "cost of 's1' is -1"),
         ({"costs": {"s1": float("nan")}}, "cost of 's1' is nan"),
@@ -227,3 +297,14 @@ def test_the_choice_is_the_smallest_set_within_so_many_errors_of_the_best(errors
 def test_a_bad_request_is_named(asked, message):
     with pytest.raises(EnoseError, match=message):
         select_sensors(six(), **asked)
+
+
+def test_settings_go_to_the_search_or_to_the_named_model():
+    recipe = with_settings(Recipe("pnn", search={"elite": 2}), ["immune=true", "spread=0.5"])
+    assert (recipe.search, recipe.settings) == ({"elite": 2, "immune": True}, {"spread": 0.5})
+
+
+def test_a_cost_without_a_name_stands_for_the_other_sensors():
+    assert parse_costs(["b=2", "0.5"], ["a", "b"]) == {"a": 0.5, "b": 2}
+    with pytest.raises(EnoseError, match="'b=dear'"):
+        parse_costs(["b=dear"], ["a", "b"])

@@ -1,4 +1,4 @@
-"""A shaded table of numbers, cut down to a size that a reader can take in."""
+"""A shaded table of numbers, made small enough to read."""
 
 from dataclasses import dataclass
 
@@ -11,9 +11,14 @@ MOST_ROWS = 20
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
-    """`values` [rows, columns], NaN where blank, each with a `shade` from 0 to 1.
+    """A table of numbers.
 
-    `total` is the number of rows before any were left out.
+    Attributes:
+        rows: The name of each row.
+        columns: The name of each column.
+        values: [rows, columns], with NaN for an empty cell.
+        shade: [rows, columns], how dark each cell is, from 0 to 1.
+        total: The number of rows before any were left out.
     """
 
     rows: list[str]
@@ -24,11 +29,11 @@ class Matrix:
 
 
 def count_matrix(rows: list[str], columns: list[str], counts: Floats, total: int) -> Matrix:
-    """Counts, shaded by their share of the row."""
+    """A table of `counts`, in which each cell is shaded by its share of its row."""
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     return Matrix(rows, columns, np.where(counts > 0, counts, np.nan), shares, total)
 
 
-def worst_places(trouble: Floats) -> list[int]:
-    """The places of the `MOST_ROWS` largest values, in their own order."""
-    return sorted(np.argsort(-trouble, kind="stable")[:MOST_ROWS].tolist())
+def largest_indexes(values: Floats) -> list[int]:
+    """The indexes of the `MOST_ROWS` largest `values`, in rising order of index."""
+    return sorted(np.argsort(-values, kind="stable")[:MOST_ROWS].tolist())

@@ -1,4 +1,4 @@
-"""Gathering a report's figures and plots, and filling the templates with them."""
+"""Gathering a report's figures and charts, and filling the templates with them."""
 
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -8,91 +8,101 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from enose_trainer.common.threads import one_thread
 from enose_trainer.data.dataset import Dataset
-from enose_trainer.report import charts
+from enose_trainer.report import data_charts, drawing, score_charts
 from enose_trainer.report.conclusion import conclude_data, conclude_training
-from enose_trainer.report.responses import response_curves, sensor_profiles
-from enose_trainer.report.scores import confidence_bands, confusion, group_scores
+from enose_trainer.report.responses import feature_shares, response_curves, sensor_profiles
+from enose_trainer.report.scores import confusion, group_scores, label_scores
 from enose_trainer.report.separation import cluster_match, separability
-from enose_trainer.report.survey import Sorting, survey_dataset
+from enose_trainer.report.survey import Survey, survey_dataset, survey_training
 from enose_trainer.screening.results import Screening
 from enose_trainer.training.results import Training
 
 
 @dataclass(frozen=True)
 class Memory:
-    """What a nose's fixed-point table takes on a board, without the runtime's code."""
+    """The bytes that a nose needs on a board. MicroPython and the runtime are not included."""
 
     flash_bytes: int
     ram_bytes: int
 
 
+@one_thread()
+@drawing.chart_style()
 def data_report(dataset: Dataset) -> str:
-    """The page about `dataset` alone, which need not have labels."""
-    with charts.chart_style():
-        facts = _data_facts(dataset)
+    """An HTML page about `dataset` alone. The data needs no labels."""
+    facts = _data_facts(survey_dataset(dataset))
     return _render("data.html", conclusion=conclude_data(facts["survey"], facts["pairs"]), **facts)
 
 
+@one_thread()
+@drawing.chart_style()
 def training_report(
     training: Training, *, screening: Screening | None = None, memory: Memory | None = None
 ) -> str:
-    """The page about a trained nose and its data.
+    """An HTML page about a trained nose and its data. The same run always gives the same page.
 
+    Args:
+        training: What `train` returned, or `screening.training`.
+        screening: What `select_sensors` returned, if the sensors were selected.
+        memory: The flash and RAM that the nose needs, from `enose_export.memory.board_memory`.
+
+    >>> from enose_trainer.recipe import Recipe
     >>> from enose_trainer.simulation import simulate
     >>> from enose_trainer.training import train
-    >>> "held up on new groups" in training_report(train(simulate()))
+    >>> training = train(simulate(days=3), Recipe("pnn", "lda"))
+    >>> training.trust.headline in training_report(training)
     True
     """
-    with charts.chart_style():
-        facts = _data_facts(training.dataset) | _training_facts(training, screening)
-    conclusion = conclude_training(training)
+    facts = _data_facts(survey_training(training)) | _training_facts(training, screening)
+    conclusion = conclude_training(training, screening)
     return _render("training.html", conclusion=conclusion, memory=memory, **facts)
 
 
-def _data_facts(dataset: Dataset) -> dict[str, Any]:
-    survey = survey_dataset(dataset)
+def _data_facts(survey: Survey) -> dict[str, Any]:
     curves, profiles = response_curves(survey), sensor_profiles(survey)
-    x_label = {"table": "feature", "clips": "seconds", "sniffs": "seconds from the onset"}
-    sortings = filter(None, (survey.classes, survey.groups))
     return {
-        "dataset": dataset,
-        "title": "/".join(Path(dataset.source).parts[-2:]),
+        "dataset": survey.dataset,
+        "title": "/".join(Path(survey.dataset.source).parts[-2:]),
         "survey": survey,
         "class_sizes": np.bincount(survey.classes.numbers),
         "curves": curves,
-        "curve_charts": curves and charts.curve_charts(curves, x_label[dataset.shape]),
+        "curve_charts": curves and data_charts.curve_charts(curves, survey.classes),
+        "feature_shares": feature_shares(survey),
         "profiles": profiles,
-        "radar_charts": charts.radar_charts(profiles),
-        "maps": [(sorting, charts.map_chart(survey, sorting)) for sorting in sortings],
+        "radar_charts": data_charts.radar_charts(profiles, survey.classes),
+        "maps": [(sorting, data_charts.map_chart(survey, sorting)) for sorting in survey.sortings],
         "pairs": separability(survey),
         "clusters": cluster_match(survey),
     }
 
 
 def _training_facts(training: Training, screening: Screening | None) -> dict[str, Any]:
-    nose, held_out = training.nose, training.held_out
-    classes = Sorting("label", nose.labels or ("",), held_out.truth)
-    true, estimated, named = held_out.amounts, held_out.verdicts.amount, bool(nose.labels)
+    held_out, has_labels = training.held_out, bool(training.nose.labels)
+    groups = group_scores(held_out)
     facts: dict[str, Any] = {
         "training": training,
-        "nose": nose,
+        "nose": training.nose,
         "held_out": held_out,
-        "held_out_classes": classes,
-        "group_scores": group_scores(held_out),
+        "measure": "accuracy" if has_labels else "R²",
+        "group_scores": groups,
+        "largest_errors": np.nan_to_num([group.rmse for group in groups]).max(axis=0),
+        "amount_classes": score_charts.amount_classes(held_out),
+        "amount_charts": score_charts.amount_charts(held_out),
         "screening": screening,
     }
-    if named:
-        facts |= {
-            "confusion": confusion(nose.labels, held_out),
-            "bands": confidence_bands(held_out),
-        }
-    if true is not None and estimated is not None:
-        facts["amount_chart"] = charts.amount_chart(true, estimated, classes, nose.amount_unit)
+    if has_labels:
+        facts |= {"confusion": confusion(held_out), "label_scores": label_scores(held_out)}
+    if training.sniff_scores:
+        facts["sniff_chart"] = score_charts.sniff_chart(training)
     if screening:
-        facts["front_chart"] = charts.front_chart(screening.front, named)
-    if screening and screening.cost_front:
-        facts["cost_chart"] = charts.front_chart(screening.cost_front, named, by_cost=True)
+        fronts = {False: screening.front, True: screening.cost_front}
+        facts["front_charts"] = [
+            score_charts.front_chart(front, has_labels, by_cost=by_cost)
+            for by_cost, front in fronts.items()
+            if front
+        ]
     return facts
 
 
@@ -111,9 +121,9 @@ def _render(template: str, **facts: Any) -> str:
     environment.globals |= {
         "zip": zip,
         "isnan": np.isnan,
-        "marks": charts.MARKS,
-        "most_points": charts.MOST_POINTS,
-        "most_bands": charts.MOST_BANDS,
+        "marks": drawing.MARKS,
+        "most_points": drawing.MOST_POINTS,
+        "most_bands": data_charts.MOST_BANDS,
     }
     environment.filters |= {
         "percent": _percent,

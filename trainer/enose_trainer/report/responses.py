@@ -1,12 +1,16 @@
-"""How each sensor answers each class: response curves, radar profiles and loadings."""
+"""How each sensor responds to each class: curves, radar profiles, loadings and useful features."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from enose_trainer.common.arrays import Floats
-from enose_trainer.features.windows import cut_windows
-from enose_trainer.report.survey import Sorting, Survey
+from enose_trainer.common.arrays import Floats, Ints
+from enose_trainer.features.frontend import FrontEnd
+from enose_trainer.features.table import FeatureTable
+from enose_trainer.features.windows import window_batches
+from enose_trainer.report.matrix import Matrix
+from enose_trainer.report.sorting import Sorting
+from enose_trainer.report.survey import Survey
 
 MOST_CURVES = 12
 MOST_SPOKES = 16
@@ -15,21 +19,34 @@ MOST_STEPS = 60
 
 @dataclass(frozen=True, eq=False)
 class Curves:
-    """`quartiles` [panels, drawn classes, 3, steps] over `x` [steps], for `names` of `total`.
+    """The response curves. A panel shows a channel over time or, in a table, a sensor's features.
 
-    A panel is a channel over time or, in a table, a sensor over its features.
+    Attributes:
+        names: The panels that are shown.
+        total: The number of panels before any were left out.
+        x: [steps], the positions on the horizontal axis.
+        quartiles: [panels, drawn classes, 3, steps].
+        x_label: What the horizontal axis measures.
+        y_label: What the vertical axis measures.
     """
 
     names: list[str]
     total: int
     x: Floats
     quartiles: Floats
+    x_label: str
+    y_label: str
 
 
 @dataclass(frozen=True, eq=False)
 class Profiles:
-    """For the spokes `names` of `total`: `quartiles` [drawn classes, 3, spokes] of the response's
-    strength, and its correlation with the first two principal components, `loadings` [spokes, 2].
+    """The strength of each sensor's response, which is one spoke of a radar plot.
+
+    Attributes:
+        names: The spokes that are shown.
+        total: The number of spokes before any were left out.
+        quartiles: [drawn classes, 3, spokes].
+        loadings: [spokes, 2], the correlation with the first two principal components.
     """
 
     names: list[str]
@@ -39,43 +56,46 @@ class Profiles:
 
 
 def response_curves(survey: Survey) -> Curves | None:
-    """The curves that differ most between classes; None if a sample is one value per sensor."""
-    dataset, frontend = survey.dataset, survey.table.frontend
-    timing = frontend.timing
+    """The curves that differ most between classes, or None if a sensor gives only one value."""
+    frontend = survey.table.frontend
+    timing, y_label = frontend.timing, "standard deviations"
     if timing.rate_hz is None:
-        columns = _columns_by_sensor(survey)
+        columns = _features_by_sensor(frontend)
         names, steps = list(columns), min(map(len, columns.values()))
-        values = survey.features[:, 0, [found[:steps] for found in columns.values()]]
-        x = np.arange(1.0, steps + 1)
+        values = survey.features[:, [found[:steps] for found in columns.values()]]
+        x, x_label = np.arange(1.0, steps + 1), "feature"
     else:
-        names = [channel.name for channel in frontend.channels]
-        levels = frontend.transform(cut_windows(dataset, frontend.channels, timing).readings)
+        names, steps = [channel.name for channel in frontend.channels], timing.readings
+        kept = np.linspace(0, steps - 1, min(steps, MOST_STEPS)).round().astype(int)
+        values = _transformed_readings(survey.table, kept)
+        x, x_label = (kept - timing.baseline_readings) / timing.rate_hz, "seconds"
         if timing.baseline_readings:
-            levels -= survey.table.levels[:, :1]
+            values -= survey.table.levels[:, :1]
+            x_label, y_label = "seconds from the onset", "change from clean air"
         else:
-            levels = (levels - levels.mean(axis=(0, 1))) / np.maximum(levels.std(axis=(0, 1)), 1e-9)
-        steps = min(timing.readings, MOST_STEPS)
-        kept = np.linspace(0, timing.readings - 1, steps).round().astype(int)
-        values = levels[:, kept].transpose(0, 2, 1)
-        x = (kept - timing.baseline_readings) / timing.rate_hz
+            values = (values - values.mean(axis=(0, 1))) / values.std(axis=(0, 1)).clip(1e-9)
+        values = values.transpose(0, 2, 1)
     if steps < 2:
         return None
-    shown = _most_telling(values, survey.classes, MOST_CURVES)
+    shown = _most_different(values, survey.classes, MOST_CURVES)
     quartiles = _quartiles(values[:, shown], survey.classes).transpose(2, 0, 1, 3)
-    return Curves([names[panel] for panel in shown], len(names), x, quartiles)
+    return Curves([names[panel] for panel in shown], len(names), x, quartiles, x_label, y_label)
 
 
 def sensor_profiles(survey: Survey) -> Profiles:
-    """One spoke for each sensor, or for each channel where there are under three sensors."""
+    """One spoke for each sensor, or for each channel if there are fewer than three sensors."""
     frontend = survey.table.frontend
-    columns = _columns_by_sensor(survey)
+    columns = _features_by_sensor(frontend)
     if len(columns) < 3:
-        columns = {channel.name: [column] for column, channel in enumerate(frontend.channels)}
-    # A resistance falls where a voltage rises; this sign makes "stronger" point outwards for both.
-    usual = frontend.responses(survey.table.levels).mean(axis=0).reshape(survey.features.shape[1:])
-    aligned = (survey.features * np.where(usual < 0, -1, 1)).mean(axis=1)
+        columns = {
+            channel.name: np.flatnonzero(frontend.feature_channels == number)
+            for number, channel in enumerate(frontend.channels)
+        }
+    # An odour lowers a resistance but raises a voltage. This sign makes both point outwards.
+    sign = np.where(frontend.responses(survey.table.levels).mean(axis=0) < 0, -1, 1)
+    aligned = survey.features * sign
     strength = np.column_stack([aligned[:, found].mean(axis=1) for found in columns.values()])
-    shown = _most_telling(strength[:, :, None], survey.classes, MOST_SPOKES)
+    shown = _most_different(strength[:, :, None], survey.classes, MOST_SPOKES)
     strength = strength[:, shown]
     return Profiles(
         names=[list(columns)[spoke] for spoke in shown],
@@ -85,15 +105,38 @@ def sensor_profiles(survey: Survey) -> Profiles:
     )
 
 
-def _columns_by_sensor(survey: Survey) -> dict[str, list[int]]:
-    columns: dict[str, list[int]] = {}
-    for column, channel in enumerate(survey.table.frontend.channels):
-        columns.setdefault(channel.sensor, []).append(column)
-    return columns
+def feature_shares(survey: Survey) -> Matrix | None:
+    """The share of each feature's variance that lies between the classes (eta squared).
+
+    A row is a channel, and a column is one of its features, such as a segment or the range. This
+    is None if a channel gives only one feature.
+    """
+    frontend, classes = survey.table.frontend, survey.classes.numbers
+    if len(frontend.feature_rows) < 2:
+        return None
+    means = np.array([survey.features[classes == k].mean(axis=0) for k in range(classes.max() + 1)])
+    shares = means[classes].var(axis=0) / survey.features.var(axis=0).clip(1e-12)
+    names = [channel.name for channel in frontend.channels]
+    values = np.array([shares[frontend.feature_channels == k] for k in range(len(names))])
+    shown = sorted(np.argsort(-values.max(axis=1), kind="stable")[:MOST_CURVES].tolist())
+    rows = [names[number] for number in shown]
+    return Matrix(rows, list(frontend.feature_rows), values[shown], values[shown], len(names))
 
 
-def _most_telling(values: Floats, classes: Sorting, most: int) -> list[int]:
-    """The `most` places of `values` [windows, places, steps] that part the classes best."""
+def _transformed_readings(table: FeatureTable, kept: Ints) -> Floats:
+    """The readings [windows, kept, channels]. Only one batch of whole windows is held at a time."""
+    frontend = table.frontend
+    batches = window_batches(table.dataset, frontend.channels, frontend.timing, table.cuts)
+    return np.concatenate([frontend.transform(batch[:, kept]) for batch in batches])
+
+
+def _features_by_sensor(frontend: FrontEnd) -> dict[str, Ints]:
+    sensors = np.array([channel.sensor for channel in frontend.channels])[frontend.feature_channels]
+    return {name: np.flatnonzero(sensors == name) for name in dict.fromkeys(sensors.tolist())}
+
+
+def _most_different(values: Floats, classes: Sorting, most: int) -> list[int]:
+    """The `most` places in `values` [windows, places, steps] where the classes differ most."""
     means = np.array([values[classes.numbers == number].mean(axis=0) for number in classes.drawn])
     between = means.var(axis=0).sum(axis=1) / np.maximum(values.var(axis=0).sum(axis=1), 1e-12)
     return sorted(np.argsort(-between, kind="stable")[:most].tolist())

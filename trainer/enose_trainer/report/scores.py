@@ -1,4 +1,4 @@
-"""Held-out verdicts, broken down by class, by group and by confidence."""
+"""An evaluation, broken down by label and by group."""
 
 from dataclasses import dataclass
 
@@ -6,73 +6,95 @@ import numpy as np
 
 from enose_trainer.common.arrays import Floats
 from enose_trainer.evaluation import Evaluation
-from enose_trainer.report.matrix import Matrix, count_matrix, worst_places
+from enose_trainer.report.matrix import Matrix, count_matrix, largest_indexes
 
-CONFIDENCE_EDGES = (0.5, 0.7, 0.9, 0.99)
+
+@dataclass(frozen=True)
+class LabelScore:
+    """The scores of one label. `recall` and `f1` are None if no sample has this label."""
+
+    label: str
+    samples: int
+    precision: float
+    recall: float | None
+    f1: float | None
 
 
 @dataclass(frozen=True)
 class GroupScore:
-    """`score` is the accuracy or, without classes, the root mean square error."""
+    """The scores of one group.
+
+    `accuracy` is None for a nose without labels. `rmse` has the root mean square error of each
+    amount, which is NaN if the group has no true value of it.
+    """
 
     name: str
     samples: int
-    score: float
+    accuracy: float | None
     unknown_rate: float
+    rmse: tuple[float, ...]
 
 
-@dataclass(frozen=True)
-class ConfidenceBand:
-    """Verdicts with a confidence from `low` to `high`: its mean, and the share that was right."""
+def confusion_counts(evaluation: Evaluation) -> tuple[list[str], Floats]:
+    """The labels, and how often each true label (rows) was taken for each label (columns).
 
-    low: float
-    high: float
-    samples: int
-    claimed: float
-    right: float
-
-
-def confusion(labels: tuple[str, ...], held_out: Evaluation) -> Matrix:
-    """True labels down and named labels across; of many classes, those most often confused."""
+    Labels that the nose never saw come last.
+    """
+    truth = [sample.label or "" for sample in evaluation.samples]
+    labels = [*evaluation.labels, *sorted(set(truth) - set(evaluation.labels))]
+    number = {label: index for index, label in enumerate(labels)}
     counts = np.zeros((len(labels), len(labels)))
-    np.add.at(counts, (held_out.truth, held_out.verdicts.best), 1)
+    np.add.at(counts, (np.array([number[label] for label in truth]), evaluation.verdicts.best), 1)
+    return labels, counts
+
+
+def confusion(evaluation: Evaluation) -> Matrix:
+    """The confusion matrix. If there are many labels, it has those that are confused most."""
+    labels, counts = confusion_counts(evaluation)
     mistakes = counts - np.diag(counts.diagonal())
-    shown = worst_places(mistakes.sum(axis=0) + mistakes.sum(axis=1))
+    shown = largest_indexes(mistakes.sum(axis=0) + mistakes.sum(axis=1))
     names = [labels[number] for number in shown]
     return count_matrix(names, names, counts[shown][:, shown], len(labels))
 
 
-def group_scores(held_out: Evaluation) -> list[GroupScore]:
-    """Each group's score in order of appearance; empty with fewer than two groups."""
+def label_scores(evaluation: Evaluation) -> list[LabelScore]:
+    """The precision, recall and F1 of each label. A label that is never given has precision 0."""
+    labels, counts = confusion_counts(evaluation)
+    totals = counts.diagonal().tolist(), counts.sum(axis=1).tolist(), counts.sum(axis=0).tolist()
+    return [
+        LabelScore(
+            label,
+            int(true),
+            precision=right / max(given, 1),
+            recall=right / true if true else None,
+            f1=2 * right / (true + given) if true else None,
+        )
+        for label, right, true, given in zip(labels, *totals, strict=True)
+    ]
+
+
+def group_scores(evaluation: Evaluation) -> list[GroupScore]:
+    """The scores of each group, in order of appearance."""
     members: dict[str, list[int]] = {}
-    for row, group in enumerate(held_out.groups):
+    for row, group in enumerate(evaluation.groups):
         members.setdefault(group or "(no group)", []).append(row)
-    verdicts, unknown = held_out.verdicts, held_out.verdicts.unknown
-
-    def score(rows: list[int]) -> float:
-        if held_out.accuracy is not None or held_out.amounts is None or verdicts.amount is None:
-            return float(np.mean(verdicts.best[rows] == held_out.truth[rows]))
-        return float(np.sqrt(np.mean((verdicts.amount[rows] - held_out.amounts[rows]) ** 2)))
-
-    scores = [
-        GroupScore(name, len(rows), score(rows), float(unknown[rows].mean()))
+    verdicts, unknown = evaluation.verdicts, evaluation.verdicts.unknown
+    right = verdicts.best == evaluation.truth
+    errors = np.zeros((len(right), 0))
+    if verdicts.amounts is not None and evaluation.true_amounts is not None:
+        errors = verdicts.amounts - evaluation.true_amounts
+    return [
+        GroupScore(
+            name,
+            len(rows),
+            accuracy=float(right[rows].mean()) if evaluation.labels else None,
+            unknown_rate=float(unknown[rows].mean()),
+            rmse=tuple(map(_root_mean_square, errors[rows].T)),
+        )
         for name, rows in members.items()
     ]
-    return scores if len(scores) > 1 else []
 
 
-def confidence_bands(held_out: Evaluation) -> list[ConfidenceBand]:
-    """The bands of confidence that hold any verdict, least confident first."""
-    confidence: Floats = held_out.verdicts.confidence
-    right = held_out.verdicts.best == held_out.truth
-    band, edges = np.digitize(confidence, CONFIDENCE_EDGES), (0.0, *CONFIDENCE_EDGES, 1.0)
-    return [
-        ConfidenceBand(
-            edges[number],
-            edges[number + 1],
-            samples=int((band == number).sum()),
-            claimed=float(confidence[band == number].mean()),
-            right=float(right[band == number].mean()),
-        )
-        for number in np.unique(band)
-    ]
+def _root_mean_square(errors: Floats) -> float:
+    known = errors[~np.isnan(errors)]
+    return float(np.sqrt(np.mean(known**2))) if len(known) else np.nan

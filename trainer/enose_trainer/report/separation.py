@@ -1,4 +1,4 @@
-"""Whether the classes stand apart: by straight boundaries, and as clusters."""
+"""Whether the classes differ: a test with linear boundaries, and a test with clusters."""
 
 from dataclasses import dataclass
 
@@ -8,14 +8,14 @@ from sklearn.metrics import adjusted_rand_score
 
 from enose_trainer.common.arrays import Floats
 from enose_trainer.fitting.projection import DISCRIMINANT_SHRINKAGE, class_statistics, discriminant
-from enose_trainer.report.matrix import Matrix, count_matrix, worst_places
+from enose_trainer.report.matrix import Matrix, count_matrix, largest_indexes
 from enose_trainer.report.survey import Survey
 from enose_trainer.training.splits import Split, split_rows
 
 
 @dataclass(frozen=True, eq=False)
 class Separability:
-    """Held-out balanced `accuracy` [classes, classes] for each pair; NaN where it is untested."""
+    """The held-out balanced `accuracy` [classes, classes] of each pair, or NaN if untested."""
 
     names: tuple[str, ...]
     accuracy: Floats
@@ -33,14 +33,14 @@ class Separability:
 
     @property
     def matrix(self) -> Matrix:
-        shown = worst_places(np.nansum(1 - self.accuracy, axis=1))
+        shown = largest_indexes(np.nansum(1 - self.accuracy, axis=1))
         names, accuracy = [self.names[place] for place in shown], self.accuracy[shown][:, shown]
         return Matrix(names, names, accuracy, np.clip(2 * (1 - accuracy), 0, 1), len(self.names))
 
 
 @dataclass(frozen=True)
 class ClusterMatch:
-    """Clusters against classes, and their adjusted Rand index with the classes and the groups."""
+    """The counts of classes in clusters, and the adjusted Rand index with classes and groups."""
 
     matrix: Matrix
     with_classes: float
@@ -48,7 +48,7 @@ class ClusterMatch:
 
 
 def separability(survey: Survey) -> Separability | None:
-    """Test a linear discriminant on every pair of classes; None if no pair can be held out.
+    """Test a linear discriminant on every pair of classes. Return None if no pair can be tested.
 
     One discriminant for each fold serves all pairs, so hundreds of classes cost little more.
     """
@@ -75,7 +75,7 @@ def separability(survey: Survey) -> Separability | None:
 
 
 def cluster_match(survey: Survey) -> ClusterMatch | None:
-    """Set the clusters against the classes or, without any, the groups; None without either."""
+    """Compare the clusters with the classes, or else with the groups. None if there is neither."""
     clusters, groups = survey.clusters, survey.groups
     against = groups if survey.classes is clusters else survey.classes
     if against is None:
@@ -83,8 +83,8 @@ def cluster_match(survey: Survey) -> ClusterMatch | None:
     counts = np.zeros((len(against.names), len(clusters.names)))
     np.add.at(counts, (against.numbers, clusters.numbers), 1)
     counts = counts[against.drawn]
-    # Ordering the clusters by their commonest class brings a good match onto the diagonal.
-    columns = sorted(worst_places(counts.sum(axis=0)), key=lambda c: counts[:, c].argmax())
+    # Ordering the clusters by their most common class puts a good match on the diagonal.
+    columns = sorted(largest_indexes(counts.sum(axis=0)), key=lambda c: counts[:, c].argmax())
     rows = [against.names[number] for number in against.drawn]
     numbers = columns if survey.classes is clusters else range(len(columns))
     names = [str(number + 1) for number in numbers]

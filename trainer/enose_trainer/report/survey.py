@@ -2,7 +2,6 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -11,38 +10,30 @@ from sklearn.metrics import silhouette_score
 
 from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.data.channels import choose_channels
-from enose_trainer.data.dataset import Dataset
+from enose_trainer.data.dataset import Channel, Dataset
 from enose_trainer.features.table import FeatureTable, measure_features
+from enose_trainer.report.sorting import Sorting, sort_by, sort_by_amount
+from enose_trainer.training.results import Training
 
 MOST_COMPONENTS = 64
 MOST_CLUSTERS = 8
-MOST_AMOUNTS = 8
-MOST_DRAWN = 20
 SILHOUETTE_ROWS = 1000
-
-Basis: TypeAlias = Literal["label", "amount", "cluster", "group"]
-
-
-@dataclass(frozen=True, eq=False)
-class Sorting:
-    """Windows sorted by `basis`: `numbers` [windows] indexes `names`."""
-
-    basis: Basis
-    names: tuple[str, ...]
-    numbers: Ints
-
-    @property
-    def drawn(self) -> list[int]:
-        """The numbers that get a colour: all of them, or the commonest `MOST_DRAWN`."""
-        return sorted(np.argsort(-np.bincount(self.numbers), kind="stable")[:MOST_DRAWN].tolist())
 
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """One entry per window. `features` is [windows, segments, channels], in standard deviations.
+    """What the charts of a data set are drawn from. There is one entry for each window.
 
-    `points` [windows, 2 or more] are the principal components, which explain the shares in
-    `variance`. `classes` are the labels; without them the amounts, and without those the clusters.
+    Attributes:
+        table: The measured windows.
+        features: [windows, features], in standard deviations.
+        points: [windows, 2 or more], the principal components of the features.
+        variance: The share of the variance that each component explains.
+        classes: The labels. Data without labels is sorted by its first amount, and data without
+            amounts by its clusters.
+        clusters: What k-means finds without looking at the labels.
+        groups: The groups, if there are at least two.
+        other_amounts: The other amounts of a mixture that has no labels.
     """
 
     table: FeatureTable
@@ -52,10 +43,16 @@ class Survey:
     classes: Sorting
     clusters: Sorting
     groups: Sorting | None
+    other_amounts: tuple[Sorting, ...]
 
     @property
     def dataset(self) -> Dataset:
         return self.table.dataset
+
+    @property
+    def sortings(self) -> list[Sorting]:
+        """Each way of colouring the odour map."""
+        return [self.classes, *self.other_amounts, *filter(None, [self.groups])]
 
     @property
     def noun(self) -> str:
@@ -63,27 +60,37 @@ class Survey:
         return {"sniffs": "sniff", "clips": "window", "table": "row"}[self.dataset.shape]
 
 
-def survey_dataset(dataset: Dataset) -> Survey:
-    """Measure every gas channel of `dataset` with the trainer's own front end."""
-    channels = choose_channels(dataset, None)
-    table = measure_features(dataset, channels)
+def survey_dataset(dataset: Dataset, channels: tuple[Channel, ...] | None = None) -> Survey:
+    """Measure `channels`, by default all gas channels, with the trainer's own front end."""
+    table = measure_features(dataset, channels or choose_channels(dataset, None))
     features = table.scaled_frontend(table.rows).features(table.levels)
     points, variance = _principal_components(features)
     samples = [dataset.samples[index] for index in table.sample]
-    classes = groups = None
+    answers, groups = [], None
     if table.labels:
-        classes = _sorted_by("label", [sample.label for sample in samples], table.labels)
-    elif table.amounts is not None:
-        classes = _sorted_by_amount(table.amounts, dataset.amount_unit)
+        answers = [sort_by("label", [sample.label for sample in samples], table.labels)]
+    elif table.amount_values is not None:
+        answers = [
+            sort_by_amount(values, amount, in_mixture=len(table.estimated) > 1)
+            for values, amount in zip(table.amount_values.T, table.estimated, strict=True)
+        ]
     if len({sample.group for sample in samples}) > 1:
-        groups = _sorted_by("group", [sample.group for sample in samples], dataset.groups)
-    clusters = _cluster(points, None if classes is None else len(classes.names))
-    by_channel = features.reshape(len(features), -1, len(channels))
-    return Survey(table, by_channel, points, variance, classes or clusters, clusters, groups)
+        groups = sort_by("group", [sample.group for sample in samples], dataset.groups)
+    clusters = _cluster(points, len(answers[0].names) if answers else None)
+    classes, *others = answers or [clusters]
+    return Survey(table, features, points, variance, classes, clusters, groups, tuple(others))
+
+
+def survey_training(training: Training) -> Survey:
+    """Survey all gas channels of the training data or, if the nose reads none, its own channels."""
+    nose = training.nose
+    names = {channel.name for channel in nose.frontend.channels}
+    own = tuple(channel for channel in training.dataset.channels if channel.name in names)
+    return survey_dataset(training.dataset, None if nose.sensors else own)
 
 
 def _principal_components(features: Floats) -> tuple[Floats, Floats]:
-    """Zeros stand in for the first two components where the data has fewer."""
+    """If the data has fewer than two components, the missing ones are zero."""
     if not features.std(axis=0).any():
         return np.zeros((len(features), 2)), np.zeros(2)
     pca = PCA(min(MOST_COMPONENTS, *features.shape), random_state=0)
@@ -92,27 +99,8 @@ def _principal_components(features: Floats) -> tuple[Floats, Floats]:
     return np.pad(points, ((0, 0), missing)), np.pad(pca.explained_variance_ratio_, missing)
 
 
-def _sorted_by(basis: Basis, values: list[str | None], order: tuple[str, ...]) -> Sorting:
-    present = set(values)
-    kept = [value for value in (*order, None) if value in present]
-    number = {value: index for index, value in enumerate(kept)}
-    names = tuple(f"(no {basis})" if value is None else value for value in kept)
-    return Sorting(basis, names, np.array([number[value] for value in values]))
-
-
-def _sorted_by_amount(amounts: Floats, unit: str) -> Sorting:
-    """Each amount by itself, or runs of neighbouring amounts where there are many."""
-    distinct = np.unique(amounts[~np.isnan(amounts)])
-    names: dict[float, str] = {}
-    for run in np.array_split(distinct, min(len(distinct), MOST_AMOUNTS)):
-        span = f"{run[0]:g}" if len(run) == 1 else f"{run[0]:g} to {run[-1]:g}"
-        names |= dict.fromkeys(run, f"{span} {unit}".strip())
-    order = tuple(dict.fromkeys(names.values()))
-    return _sorted_by("amount", [names.get(amount) for amount in amounts], order)
-
-
 def _cluster(points: Floats, count: int | None) -> Sorting:
-    """K-means with `count` clusters, or with as many as give the best silhouette."""
+    """K-means with `count` clusters or, if that is None, with the best silhouette."""
 
     def k_means(clusters: int) -> Ints:
         with warnings.catch_warnings(action="ignore"):  # Copies can leave a cluster empty.

@@ -1,10 +1,11 @@
-"""Choosing one point of a front, by how searches under the same limit did on held-out folds.
+"""Choosing one set from a front: small, accurate, and still able to reject unknown odours.
 
-The search's own score cannot choose: it goes on rising as sensors are added that fit only noise.
+The search's own score cannot make this choice, because it goes on rising when sensors that fit
+only noise are added. The choice uses searches on parts of the data, tested on the other parts.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,29 +16,65 @@ from enose_trainer.screening.searches import Found, Front
 
 
 @dataclass(frozen=True)
-class Choice:
-    """The chosen `sensors`, and the fronts that they were chosen from."""
+class Tolerance:
+    """How much the choice may give up to save a sensor.
 
-    sensors: tuple[str, ...]
+    Attributes:
+        errors: The most accuracy or R², in standard errors.
+        unknown_loss: The most of the share of unknown odours that is rejected.
+    """
+
+    errors: float
+    unknown_loss: float
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The `chosen` set, and the fronts that it was chosen from.
+
+    `by_score` is the set that would have been chosen without looking at unknown odours.
+    """
+
+    chosen: SensorSet
+    by_score: SensorSet
     front: tuple[SensorSet, ...]
     cost_front: tuple[SensorSet, ...]
 
 
-def choose(found: Found, folds: Sequence[Found], limits: Limits, errors: float) -> Choice:
-    """The smallest set, or the cheapest, within that many standard `errors` of the best.
+def choose(
+    found: Found,
+    folds: Sequence[Found],
+    limits: Limits,
+    tolerance: Tolerance,
+    losses: Callable[[tuple[str, ...]], Iterable[float]],
+) -> Choice:
+    """Choose the smallest set, or the cheapest, that is within `tolerance` of the best.
 
-    `folds` are searches on parts of the rows that gave `found`, each tested on the rest.
+    Args:
+        found: The search on some rows.
+        folds: Searches on parts of those rows, each tested on the remaining rows.
+        limits: What the user allows.
+        tolerance: How much may be given up.
+        losses: Gives how much less of the unknown odours a set rejects than all sensors do.
     """
     front = _points(found.by_size, [(f.by_size, f.tested) for f in folds], len, limits)
     cost_front = _points(found.by_cost, [(f.by_cost, f.tested) for f in folds], limits.cost, limits)
-    points = cost_front or front
+    allowed = [point for point in front if len(point.sensors) >= limits.least]
+    points = cost_front or allowed
     best = max(point.held_out for point in points)
-    sensors = next(p.sensors for p in points if p.held_out >= best - errors * p.error)
+    # The cost front ends where the score stops rising, so the larger sets are candidates too.
+    dearer = [p for p in allowed if cost_front and (p.cost or 0) > (cost_front[-1].cost or 0)]
+    candidates = [*points, *sorted(dearer, key=lambda point: point.cost or 0)]
+    accurate = [p for p in candidates if p.held_out >= best - tolerance.errors * p.error]
 
-    def marked(points: list[SensorSet]) -> tuple[SensorSet, ...]:
-        return tuple(replace(point, chosen=point.sensors == sensors) for point in points)
+    def first_within(most: float) -> SensorSet | None:
+        return next((p for p in accurate if all(loss <= most for loss in losses(p.sensors))), None)
 
-    return Choice(sensors, marked(front), marked(cost_front))
+    chosen = first_within(tolerance.unknown_loss)
+    if chosen is None:  # Even the best of them loses much, so they are compared with that one.
+        least = min(max(losses(point.sensors)) for point in accurate)
+        chosen = first_within(least + tolerance.unknown_loss)
+    return Choice(chosen or accurate[0], accurate[0], tuple(front), tuple(cost_front))
 
 
 def _points(
@@ -46,7 +83,10 @@ def _points(
     measure: Callable[[Sensors], float],
     limits: Limits,
 ) -> list[SensorSet]:
-    """Give each set the test scores of the last set within its `measure` on each fold's front."""
+    """Give each set of `front` a held-out score.
+
+    Each fold contributes the test score of its own best set whose `measure` is no larger.
+    """
     if not front:
         return []
     scores = [
@@ -55,11 +95,11 @@ def _points(
     ]
     means = np.array([[score.mean for score in row] for row in scores])
     weights = np.array([score.rows for score in scores[0]]) / sum(s.rows for s in scores[0])
-    # Rounded, so that equal counts of right answers tie whatever the order of summing.
+    # Rounding makes equal counts of right answers tie, whatever the order of the sum.
     held_out = (means @ weights).round(12)
     best = held_out.argmax()
-    # A hard fold is hard for every set, so the error is that of the gaps between sets. It is never
-    # less than the sampling error of the best, lest a few lucky rows pay for another sensor.
+    # A hard fold is hard for every set, so the error is that of the gaps between sets. It is at
+    # least the sampling error of the best set, so that a few lucky rows cannot add a sensor.
     gaps = means - means[best]
     variance = (gaps - (gaps @ weights)[:, None]) ** 2 @ weights / max(len(folds) - 1, 1)
     sampling = np.linalg.norm(weights * [score.error for score in scores[best]])

@@ -1,10 +1,12 @@
-"""Folds laid out so that one array operation scores a set of sensors in all of them."""
+"""Folds that are laid out so that one array operation scores a set of sensors in all of them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
+from sklearn.linear_model import Ridge
 
 from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.features.frontend import FEATURE_LIMIT
@@ -17,32 +19,53 @@ Sensors: TypeAlias = frozenset[int]
 
 TEST_ROWS = 400
 """The most rows that the search scores in one fold."""
+SAME_KIND = 0.95
+"""Sensors whose responses correlate above this count as one kind."""
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Unscaled `features` [rows, features], the sensor that `owns` each, and `targets`.
+    """The data from which sensors are chosen.
 
-    `targets` is one-hot [rows, classes], or [rows, 1] for amounts.
+    Attributes:
+        features: [rows, features], not yet scaled.
+        sensor_of: [features], the sensor that each feature comes from.
+        targets: One-hot [rows, classes], or [rows, amounts] with NaN where one is unknown.
+        has_classes: Whether the targets are classes.
     """
 
     features: Floats
-    owns: Ints
+    sensor_of: Ints
     targets: Floats
-
-    @property
-    def has_classes(self) -> bool:
-        return len(self.targets.T) > 1
+    has_classes: bool = True
 
     def columns(self, sensors: Sensors) -> Ints:
-        chosen = np.zeros(len(self.owns), dtype=bool)
+        """The features that `sensors` give."""
+        chosen = np.zeros(len(self.sensor_of), dtype=bool)
         chosen[list(sensors)] = True
-        return np.flatnonzero(chosen[self.owns])
+        return np.flatnonzero(chosen[self.sensor_of])
+
+    def kinds(self, rows: Ints) -> Ints:
+        """A number for each sensor. Sensors that respond alike in `rows` share their number."""
+        x = self.features[rows]
+        x = (x - x.mean(axis=0)) / np.maximum(x.std(axis=0), LEAST_SPREAD)
+        blocks = (x[:, self.sensor_of == sensor] for sensor in range(self.sensor_of.max() + 1))
+        # The first principal component of each sensor has mean 0 and length 1.
+        main = np.array([np.linalg.svd(block, full_matrices=False)[0][:, 0] for block in blocks])
+        kinds: Ints = connected_components(np.abs(main @ main.T) > SAME_KIND)[1]
+        return kinds
 
 
 @dataclass(frozen=True)
 class Score:
-    """The accuracy or R², its standard error over the scored `rows`, and the smooth `fitness`."""
+    """How well one set of sensors did.
+
+    Attributes:
+        mean: The accuracy, or the mean R² of the amounts.
+        error: The standard error of `mean`.
+        rows: The number of rows that were scored.
+        fitness: A smooth version of `mean`, which guides the search.
+    """
 
     mean: float
     error: float
@@ -51,58 +74,82 @@ class Score:
 
 
 class Folds:
-    """Each fold's rows, scaled by its training rows.
+    """The rows of each fold, scaled by that fold's training rows.
 
-    `training` holds each fold's features and targets. `features` is [folds, features, rows]: up to
-    `most_rows` test rows, padded to one length.
+    Attributes:
+        training: The training features and targets of each fold.
+        features: [folds, features, rows], up to `most_rows` test rows of each fold. The shorter
+            folds are padded.
     """
 
     def __init__(self, problem: Problem, pairs: Pairs, seed: int, most_rows: int = TEST_ROWS):
         self.problem = problem
         self.training: list[tuple[Floats, Floats]] = []
         rng = np.random.default_rng(seed)
-        scale = _amount_scale(problem, pairs)
+        scales = [] if problem.has_classes else _amount_scales(problem, pairs)
         counts = np.array([min(len(test), most_rows) for _, test in pairs])
         features, targets = [], []
         for train, test in pairs:
-            x = problem.features[train]
+            x, y = problem.features[train], problem.targets[train]
             mean, spread = x.mean(axis=0), np.maximum(x.std(axis=0), LEAST_SPREAD)
-            self.training.append(((x - mean) / spread, scale.forward(problem.targets[train])))
+            x = (x - mean) / spread
+            if scales:
+                y = np.transpose([_filled(x, s.forward(y[:, k])) for k, s in enumerate(scales)])
+            self.training.append((x, y))
             rows = np.resize(rng.permutation(test), counts.max())
             features.append(((problem.features[rows] - mean) / spread).T)
             targets.append(problem.targets[rows].T)
         self.features = np.array(features, order="C").clip(-FEATURE_LIMIT, FEATURE_LIMIT)
-        self._targets = np.array(targets, order="C")
+        self._targets = np.nan_to_num(np.array(targets, order="C"))
         self._not_true = np.where(self._targets > 0, -np.inf, 0.0)
         self._real = np.arange(counts.max()) < counts[:, None]
-        self._variance = float(problem.targets.var())
-        self._to_amounts: list[Layer] = []
-        scale.lower(self._to_amounts, 0)
+        self._error_weights = ~np.isnan(targets) * _error_weights(problem.targets)[:, None]
+        self._to_amounts: list[list[Layer]] = [[] for _ in scales]
+        for scale, layers in zip(scales, self._to_amounts, strict=True):
+            scale.lower(layers, 0)
 
     def score(self, outputs: Floats) -> Score:
-        """Judge `outputs` [folds, classes or 1, rows]: log odds, or scaled amounts."""
+        """Score `outputs` [folds, classes or amounts, rows]: log odds, or scaled amounts."""
         if self.problem.has_classes:
             rival = (outputs + self._not_true).max(axis=1)
             margin = (outputs * self._targets).sum(axis=1) - rival
-            marks = margin > 0
-            # A step that is rounded off and never flat: sets do not tie, and one cannot win by
-            # nudging a few doubtful rows over the line.
+            scores = margin > 0
+            # This is a smoothed step that never becomes flat. Sets then do not tie, and a set
+            # cannot win by moving a few doubtful rows just across the boundary.
             smooth = 0.5 + 0.5 * margin / (1 + np.abs(margin))
         else:
-            errors = run_layers(self._to_amounts, outputs)[-1] - self._targets
-            marks = smooth = 1 - errors[:, 0] ** 2 / self._variance
-        marks = marks[self._real]
-        error = marks.std() / np.sqrt(len(marks))
+            amounts = [run_layers(way, outputs[:, k])[-1] for k, way in enumerate(self._to_amounts)]
+            errors = np.stack(amounts, axis=1) - self._targets
+            scores = smooth = 1 - (errors**2 * self._error_weights).sum(axis=1)
+        scores = scores[self._real]
+        error = scores.std() / np.sqrt(len(scores))
         return Score(
-            float(marks.mean()), float(error), len(marks), float(smooth[self._real].mean())
+            float(scores.mean()), float(error), len(scores), float(smooth[self._real].mean())
         )
 
 
-def _amount_scale(problem: Problem, pairs: Pairs) -> AmountScale:
-    """The scale, linear or logarithmic, that suits the amounts in the training rows."""
-    if problem.has_classes:
-        return AmountScale()
+def _amount_scales(problem: Problem, pairs: Pairs) -> list[AmountScale]:
+    """For each amount, the scale (linear or logarithmic) that suits the training rows."""
     rows = np.unique(np.concatenate([train for train, _ in pairs]))
     x = problem.features[rows]
     x = x / np.maximum(x.std(axis=0), LEAST_SPREAD)
-    return fit_lines(x, np.zeros_like(rows), problem.targets[rows, 0]).scale
+    return [fit_lines(x, np.zeros_like(rows), y).scale for y in problem.targets[rows].T]
+
+
+def _filled(features: Floats, amounts: Floats) -> Floats:
+    """`amounts`, with each unknown one estimated from all the features.
+
+    All amounts can then share one covariance matrix. Only training rows are filled.
+    """
+    known = ~np.isnan(amounts)
+    if known.all() or not known.any():
+        return np.nan_to_num(amounts)
+    return np.where(known, amounts, Ridge().fit(features[known], amounts[known]).predict(features))
+
+
+def _error_weights(amounts: Floats) -> Floats:
+    """The weight of each amount's squared errors, with which the rows average to the mean R²."""
+    known = ~np.isnan(amounts)
+    variation = np.nanvar(amounts, axis=0) * known.mean(axis=0)
+    weights: Floats = 1 / (np.maximum(variation, np.finfo(float).tiny) * amounts.shape[1])
+    return weights

@@ -7,7 +7,7 @@ from math import comb, fsum
 
 import numpy as np
 
-from enose_trainer.common.arrays import Floats
+from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.genetic import Search, Subset, evolve
 from enose_trainer.screening.folds import Folds, Score, Sensors
 from enose_trainer.screening.quick_models import Linear, Parzen, QuickModel
@@ -22,21 +22,29 @@ SENSOR_SEARCH = Search(
     budget=200,
     patience=3,
 )
-"""The search at each size or cost, unless the recipe changes it."""
+"""The settings of the search at each size or cost, unless the recipe changes them."""
 
 MOST_PAIRS = 500
-"""All pairs are tried up to this many, since two sensors may tell together what neither does."""
+"""All pairs are tried up to this many. Two sensors may be useful together and useless alone."""
 PLATEAU = 4
 LEAST_RISE = 0.01
+"""Evolution stops when the last `PLATEAU` sensors have together added less fitness than this."""
 COST_LIMITS = 8
 LEAST_PARZEN_GAIN = 0.02
 
 
 @dataclass(frozen=True)
 class Limits:
-    """Sets hold all of `kept` and any of `free`, up to `most` sensors.
+    """Which sets are allowed. A sensor is an index into `names` and `costs`.
 
-    A sensor is a place in `names`, and in `costs`.
+    Attributes:
+        names: The names of the candidate sensors.
+        kept: The sensors that every set holds.
+        free: The other sensors.
+        most: The largest size of a set.
+        costs: The cost of each sensor, if costs were given.
+        least: The smallest size that may be chosen. Smaller sets are still searched, because the
+            larger ones grow from them.
     """
 
     names: tuple[str, ...]
@@ -44,6 +52,7 @@ class Limits:
     free: tuple[int, ...]
     most: int
     costs: tuple[float, ...] | None = None
+    least: int = 1
 
     @property
     def sizes(self) -> range:
@@ -57,7 +66,7 @@ class Limits:
 
 
 class Fronts:
-    """Every set that `model` has scored, and the searches that add to them."""
+    """The scores of all sets that `model` has tried, and the searches that try more."""
 
     def __init__(self, model: QuickModel, limits: Limits, search: Search, seed: int) -> None:
         self.model = model
@@ -76,9 +85,19 @@ class Fronts:
         fittest = {len(sensors): sensors for sensors in sorted(self.scores, key=self.fitness)}
         return [fittest[size] for size in sorted(fittest)]
 
+    def most_varied(self, sensors: Sensors, kinds: Ints) -> Sensors:
+        """The set with the most `kinds` of sensor, among those as large and accurate as `sensors`.
+
+        A second sensor of the same kind does not help to reject unknown odours.
+        """
+        least = self.scores[sensors].mean
+        equals = (s for s in self.scores if len(s) == len(sensors) and self.scores[s].mean >= least)
+        return max(equals, key=lambda s: (len(set(kinds[list(s)])), self.fitness(s)))
+
     def by_cost(self) -> list[Sensors]:
         """The sets that are both fitter and more accurate than every cheaper one on the front."""
-        ordered = sorted(self.scores, key=lambda s: (self.limits.cost(s), -self.fitness(s)))
+        allowed = (sensors for sensors in self.scores if len(sensors) >= self.limits.least)
+        ordered = sorted(allowed, key=lambda s: (self.limits.cost(s), -self.fitness(s)))
         front, record = ordered[:1], self.fitness(ordered[0])
         for sensors in ordered:
             score = self.scores[sensors]
@@ -91,7 +110,7 @@ class Fronts:
         return max((self.scores[sensors] for sensors in self.by_size()), key=lambda s: s.mean)
 
     def search_sizes(self, sizes: Iterable[int]) -> None:
-        """Search each of `sizes`, from the best smaller set with one more sensor."""
+        """Search each of `sizes`, starting from the best smaller set plus one sensor."""
         kept, free = self.limits.kept, self.limits.free
         for size in sizes:
             extra = size - len(kept)
@@ -108,23 +127,31 @@ class Fronts:
                     self._evolve(Subset(len(free), extra), grown, np.inf)
 
     def search_costs(self) -> None:
-        """Search under each of a ladder of limits, up to the cost of the best set so far."""
-        low = min(filter(None, map(self.limits.cost, self.scores)), default=0.0)
-        high = self.limits.cost(self.by_cost()[-1])
+        """Search under several limits of cost, up to the cost of the best set so far."""
+        limits, kept = self.limits, self.limits.kept
+        extra = max(0, limits.least - len(kept))
+        cheapest = sorted(limits.free, key=lambda sensor: limits.cost(frozenset({sensor})))
+        self.fitness(kept.union(cheapest[:extra]))
+
+        def allowed() -> list[Sensors]:
+            return [sensors for sensors in self.scores if len(sensors) >= limits.least]
+
+        low = min(filter(None, map(limits.cost, allowed())), default=0.0)
+        high = limits.cost(self.by_cost()[-1])
         for limit in np.geomspace(low, high, COST_LIMITS) if high > low else ():
-            within = [sensors for sensors in self.scores if self.limits.cost(sensors) <= limit]
-            self._evolve(Subset(len(self.limits.free)), within, limit)
+            coding = Subset(len(limits.free), extra if limits.least == limits.most else None)
+            self._evolve(coding, [s for s in allowed() if limits.cost(s) <= limit], limit)
 
     def _rank(self, sets: Iterable[Sensors]) -> list[Sensors]:
         return sorted(sets, key=self.fitness, reverse=True)
 
     def _still_rising(self) -> bool:
-        """Whether the last few sensors added anything. On a plateau, any set is as good."""
+        """Whether the last few sensors added any fitness. If not, evolution would gain nothing."""
         fitness = [self.fitness(sensors) for sensors in self.by_size()]
         return len(fitness) <= PLATEAU or fitness[-1] - fitness[-1 - PLATEAU] > LEAST_RISE
 
     def _evolve(self, coding: Subset, starts: Sequence[Sensors], cost_limit: float) -> None:
-        """Run the engine, with the fittest of `starts` as half of its first population."""
+        """Run the genetic search. Half of its first population is the fittest of `starts`."""
         kept, free = self.limits.kept, np.array(self.limits.free)
         fittest = self._rank(starts)[: self._search.population // 2]
         worst = min(score.fitness for score in self.scores.values())
@@ -140,17 +167,17 @@ class Fronts:
 
 
 def find_fronts(folds: Folds, limits: Limits, search: Search, seed: int) -> Fronts:
-    """Search with the linear model, or with the Parzen model if a trial shows it clearly better."""
+    """Search with the linear model, or with the Parzen model if that is clearly better."""
     fronts = Fronts(Linear(folds), limits, search, seed)
     fronts.search_sizes(limits.sizes)
-    bar = fronts.best().mean + max(fronts.best().error, LEAST_PARZEN_GAIN)
-    if bar < 1:
+    to_beat = fronts.best().mean + max(fronts.best().error, LEAST_PARZEN_GAIN)
+    if to_beat < 1:
         rival = Fronts(Parzen(folds), limits, search, seed)
         small = [size for size in limits.sizes if size <= len(limits.kept) + 2]
         rival.search_sizes(small)
         for sensors in fronts.by_size():
             rival.fitness(sensors)
-        if rival.best().mean > bar:
+        if rival.best().mean > to_beat:
             rival.search_sizes(limits.sizes[len(small) :])
             fronts = rival
     if limits.costs is not None:

@@ -1,7 +1,7 @@
 """Models that score a set of sensors in about a millisecond.
 
-Whatever does not depend on the set is worked out once per fold, for all the sensors. Scoring a set
-then slices it.
+Everything that does not depend on the set is computed once for each fold, with all the sensors.
+To score a set, a model takes only the rows and columns of that set.
 """
 
 from typing import TypeAlias
@@ -58,20 +58,21 @@ class Linear:
 
 
 class Parzen:
-    """A kernel average of stored rows' targets, for what no straight boundary separates."""
+    """A kernel average of the targets of stored rows, for data that is not linearly separable."""
 
     name = "parzen"
 
     def __init__(self, folds: Folds) -> None:
         self.folds = folds
+        has_classes = folds.problem.has_classes
         wanted = max(PATTERNS, PATTERNS_PER_CLASS * folds.problem.targets.shape[1])
         count = min(wanted, *(len(x) for x, _ in folds.training))
         patterns, targets = [], []
         for x, y in folds.training:
-            rows = thin(y.argmax(axis=1), count, seed=0)
+            rows = thin(y.argmax(axis=1) * has_classes, count, seed=0)
             patterns.append(x[rows])
-            # The classes are thinned evenly, so each pattern stands for its share of its class.
-            priors = y.mean(axis=0) / y[rows].mean(axis=0).clip(TINY) if y.shape[1] > 1 else 1
+            # Each class keeps equally many patterns, so they are weighted by the class's size.
+            priors = y.mean(axis=0) / y[rows].mean(axis=0).clip(TINY) if has_classes else 1
             targets.append((y[rows] * priors).T)
         self._patterns = np.array(patterns, np.float32)
         self._targets = np.array(targets, np.float32)
@@ -84,7 +85,7 @@ class Parzen:
         closeness = (2 * gain * patterns) @ self._features[:, columns]
         closeness -= gain * (patterns**2).sum(axis=2, keepdims=True)
         closeness -= closeness.max(axis=1, keepdims=True)
-        # The floor keeps the kernel clear of subnormal numbers, which are slow.
+        # The lower limit avoids subnormal numbers, which are slow.
         kernel = np.exp(np.maximum(closeness, -30, out=closeness), out=closeness)
         sums = (self._targets @ kernel).astype(float)
         if self.folds.problem.has_classes:

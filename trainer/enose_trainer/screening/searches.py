@@ -1,4 +1,4 @@
-"""Running a search on each part of the data, and only then testing its fronts on other rows."""
+"""Running a search on each part of the data, and then testing what it found on other rows."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,13 +15,13 @@ from enose_trainer.screening.fronts import Limits, find_fronts
 from enose_trainer.training.splits import Split
 
 Part: TypeAlias = tuple[Split, Ints]
-"""The folds that guide a search, and the rows, if any, that test what it finds."""
+"""The folds that guide a search, and the rows that test what it finds. There may be none."""
 Front: TypeAlias = Mapping[Sensors, Score]
 
 
 @dataclass(frozen=True)
 class Found:
-    """One search's fronts with its own scores, and their sets' scores on the part's test rows."""
+    """The fronts of one search with its own scores. `tested` has their scores on the test rows."""
 
     by_size: Front
     by_cost: Front
@@ -31,7 +31,7 @@ class Found:
 
 
 def usable_pairs(split: Split) -> Pairs:
-    """The folds that leave something to train on; a single row has to stand for both sides."""
+    """The folds that leave rows to train on. If none does, the same rows train and test."""
     return [pair for pair in split.pairs if len(pair[0])] or [(split.rows, split.rows)]
 
 
@@ -42,7 +42,7 @@ def search_parts(
     places: dict[bytes, list[int]] = {}
     for place, (split, _) in enumerate(parts):
         places.setdefault(split.rows.tobytes(), []).append(place)
-    # One score is too quick to send to a worker, so the workers take whole searches.
+    # One score takes less time than sending it to a worker, so each worker runs a whole search.
     results = Parallel(search.workers, return_as="generator")(
         delayed(_search)(
             problem, [parts[p] for p in same], limits, replace(search, workers=1), seed
@@ -60,10 +60,12 @@ def _search(
     problem: Problem, parts: Sequence[Part], limits: Limits, search: Search, seed: int
 ) -> list[Found]:
     split = parts[0][0]
-    # One thread in every worker, because the order of a sum depends on the threads.
+    # Every worker uses one thread, because the order of a sum depends on the number of threads.
     with one_thread():
         fronts = find_fronts(Folds(problem, usable_pairs(split), seed), limits, search, seed)
-        by_size = {sensors: fronts.scores[sensors] for sensors in fronts.by_size()}
+        kinds = problem.kinds(split.rows)
+        varied = [fronts.most_varied(sensors, kinds) for sensors in fronts.by_size()]
+        by_size = {sensors: fronts.scores[sensors] for sensors in varied}
         by_cost = {s: fronts.scores[s] for s in fronts.by_cost()} if limits.costs else {}
         found = []
         for _, test in parts:

@@ -1,23 +1,32 @@
 """Selecting sensors, and measuring the whole procedure on samples that it never saw."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import chain
+
+import numpy as np
 
 from enose_trainer.common.progress import track
 from enose_trainer.common.threads import one_thread
 from enose_trainer.data.dataset import Dataset
-from enose_trainer.features.table import FeatureTable, measure_features
+from enose_trainer.errors import EnoseError
+from enose_trainer.features.fingerprints import fingerprints
+from enose_trainer.features.table import FeatureTable
 from enose_trainer.recipe import Recipe
-from enose_trainer.screening.choice import choose
+from enose_trainer.screening.choice import Tolerance, choose
+from enose_trainer.screening.explanation import describe_choice, describe_loss
 from enose_trainer.screening.fronts import SENSOR_SEARCH
 from enose_trainer.screening.request import pose_problem, set_limits
-from enose_trainer.screening.results import Screening
+from enose_trainer.screening.results import Screening, SensorSet
 from enose_trainer.screening.searches import Part, search_parts, usable_pairs
+from enose_trainer.screening.unknowns import UnknownScores
 from enose_trainer.training import methods_for, prepare
 from enose_trainer.training.assessment import conclude
 from enose_trainer.training.model_choice import Trials
 from enose_trainer.training.splits import Split, inner_split, outer_split
+
+UNKNOWN_LOSS = 0.1
 
 
 @one_thread()
@@ -28,36 +37,57 @@ def select_sensors(
     keep: Sequence[str] = (),
     costs: Mapping[str, float] | None = None,
     errors: float = 1.0,
+    *,
+    exactly: int | None = None,
+    unknown_loss: float | None = None,
 ) -> Screening:
-    """Find the fewest sensors that do nearly as well as any, and train a nose on those alone.
+    """Find the fewest sensors that do nearly as well as all, and train a nose on those alone.
 
-    The choice is the smallest set, or the cheapest given `costs`, within that many standard
-    `errors` of the best. It holds the sensors in `keep`, and at most `max_sensors` in all. For the
-    held-out figures, the search, that choice and the model's are made afresh in each outer fold.
+    For the held-out figures, each outer fold repeats the search, the choice of size and the choice
+    of model without its own test rows.
+
+    Args:
+        dataset: Samples with labels or amounts. If it has both, the labels guide the search.
+        recipe: The options of training. `recipe.sensors` names the candidates, and
+            `recipe.search` changes the settings of the genetic search.
+        max_sensors: The most sensors to choose, including those in `keep`.
+        keep: The sensors that must be chosen.
+        costs: The power or price of every sensor. The cheapest good set is then chosen, and not
+            the smallest.
+        errors: How many standard errors of score may be given up to save a sensor.
+        exactly: Choose exactly this many sensors.
+        unknown_loss: How much of the share of rejected unknown odours may be given up to save a
+            sensor, from 0 to 1. The default is 0.1.
 
     >>> from enose_trainer.simulation import simulate
-    >>> "s3" in select_sensors(simulate(), Recipe("pnn"), max_sensors=3, keep=["s3"]).sensors
+    >>> "s3" in select_sensors(simulate(days=3), Recipe("pnn"), exactly=2, keep=["s3"]).sensors
     True
     """
-    search = SENSOR_SEARCH.changed(recipe.search)
+    tolerance = Tolerance(errors, UNKNOWN_LOSS if unknown_loss is None else unknown_loss)
+    if not 0 <= tolerance.unknown_loss <= 1:
+        raise EnoseError(f"--unknown-loss is {unknown_loss}; it must be from 0 to 1")
+    search, seed = SENSOR_SEARCH.changed(recipe.search), recipe.seed
     table = prepare(dataset, recipe)
     names, problem = pose_problem(table)
-    limits = set_limits(dataset, names, max_sensors, keep, costs)
+    limits = set_limits(dataset, names, max_sensors, exactly, keep, costs)
     methods = methods_for(table, recipe)
-    split = outer_split(table, recipe.seed)
+    split = outer_split(table, seed, recipe.split)
 
-    # A choice of size rests on searches one level down: the final choice on those in the outer
-    # folds, and each outer fold's choice on those in its inner folds.
-    outer = _parts(table, split, recipe.seed)
-    inner = [_parts(table, part, recipe.seed) for part, _ in outer]
-    parts = [(split, split.rows[:0]), *outer, *chain(*inner)]
-    found = iter(search_parts(problem, parts, limits, search, recipe.seed))
+    # A choice needs searches on parts of its rows. The final choice uses those in the outer folds,
+    # and the choice of each outer fold uses those in its inner folds.
+    whole = inner_split(table, split, split.rows, seed)
+    outer = _parts(table, split, seed)
+    inner = [_parts(table, part, seed) for part, _ in outer]
+    parts = [(whole, split.rows[:0]), *outer, *chain(*inner)]
+    found = iter(search_parts(problem, parts, limits, search, seed))
     on_all, on_outer = next(found), [next(found) for _ in outer]
-    final = choose(on_all, on_outer, limits, errors)
-    in_folds = [
-        choose(on_fold, [next(found) for _ in below], limits, errors).sensors
-        for on_fold, below in zip(on_outer, inner, strict=True)
-    ]
+    in_folds = []
+    for k in track(range(len(outer)), "Choosing the sensors in each fold"):
+        losses = UnknownScores(table, outer[k][0], seed).losses
+        below = [next(found) for _ in inner[k]]
+        in_folds.append(choose(on_outer[k], below, limits, tolerance, losses).chosen.sensors)
+    unknowns = UnknownScores(table, whole, seed)
+    final = choose(on_all, on_outer, limits, tolerance, unknowns.losses)
 
     trials_of = cache(lambda sensors: Trials(_with_only(table, sensors)))
     held_out = []
@@ -66,15 +96,22 @@ def select_sensors(
     ):
         trials = trials_of(sensors)
         held_out.append((test, trials.judge(trials.best_nose(methods, part)[0], test)))
-    trials = trials_of(final.sensors)
+    trials = trials_of(final.chosen.sensors)
     nose, candidates = trials.best_nose(methods, split)
+    nose = replace(nose, fingerprints=np.unique(fingerprints(dataset, nose.frontend.channels)))
+    training = conclude(trials.table, split, nose, candidates, held_out, recipe)
+
+    warning = describe_loss(final.chosen.sensors, unknowns)
     return Screening(
-        conclude(trials.table, split, nose, candidates, held_out, recipe),
-        final.front,
-        final.cost_front,
+        replace(training, warnings=(*training.warnings, warning)) if warning else training,
+        _completed(final.front, final.chosen, unknowns),
+        _completed(final.cost_front, final.chosen, unknowns),
         {name: sum(name in sensors for sensors in in_folds) / len(in_folds) for name in names},
         on_all.evaluations,
         on_all.quick_model,
+        fold_choices=tuple(in_folds),
+        reason=describe_choice(final, limits, tolerance),
+        unknown_warning=warning,
     )
 
 
@@ -82,11 +119,24 @@ def _parts(table: FeatureTable, split: Split, seed: int) -> list[Part]:
     return [(inner_split(table, split, rows, seed), test) for rows, test in usable_pairs(split)]
 
 
+def _completed(
+    front: Sequence[SensorSet], chosen: SensorSet, unknowns: UnknownScores
+) -> tuple[SensorSet, ...]:
+    """`front` with the unknown test of each set, and with a mark on the chosen one."""
+    return tuple(
+        replace(
+            point,
+            chosen=point.sensors == chosen.sensors,
+            unknown_test=unknowns.left_out(point.sensors),
+            made_up_rejected=unknowns.made_up(point.sensors),
+        )
+        for point in track(front, "Testing each set on unknown odours")
+    )
+
+
 def _with_only(table: FeatureTable, sensors: Sequence[str]) -> FeatureTable:
     """The feature table without its other gas sensors."""
     channels = tuple(
         c for c in table.frontend.channels if c.role != "sensor" or c.sensor in sensors
     )
-    if table.frontend.timing.find_onset:  # The nose will have only these to find the onset with.
-        return measure_features(table.dataset, channels)
     return table.narrow(channels)

@@ -1,0 +1,115 @@
+"""Writing what a run found: the model, its report, and a folder of results for a paper.
+
+Only files that enose wrote and that nobody has changed are replaced.
+"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from enose_trainer.common import own_files
+from enose_trainer.common.csv_text import csv_text
+from enose_trainer.common.threads import one_thread
+from enose_trainer.errors import EnoseError
+from enose_trainer.evaluation import Evaluation
+from enose_trainer.model_file import save_nose
+from enose_trainer.report import result_figures as figures
+from enose_trainer.report import result_tables as tables
+from enose_trainer.report.drawing import chart_style
+from enose_trainer.report.page import Memory, training_report
+from enose_trainer.report.summary import evaluation_summary, training_summary
+from enose_trainer.report.survey import survey_training
+from enose_trainer.screening.results import Screening
+from enose_trainer.training.results import Training
+
+RESULT_FILES = (
+    "summary.json",
+    *(f"{name}.csv" for name in ("held_out", "features", "confusion", "models", "sensor_sets")),
+    *(f"{name}.csv" for name in ("per_label", "per_group", "per_amount")),
+    *(f"{name}.{end}" for name in ("unknown_test", "sniff_lengths") for end in ("csv", "svg")),
+    *(f"{name}.svg" for name in ("confusion", "groups", "confidence", "models", "controls")),
+    *(f"{name}.svg" for name in ("features", "separability", "clusters")),
+    *(f"sensors_{name}.svg" for name in ("by_size", "by_cost", "chosen")),
+    *(f"{kind}-[0-9][0-9]-*.svg" for kind in ("amount", "error", "radar", "map", "response")),
+)
+"""Patterns for every file that a results folder can hold."""
+
+
+def check_results(folder: Path | str) -> None:
+    """Raise `EnoseError` if `write_results` might have to replace a file that is not its own."""
+    own_files.check_folder(Path(folder), RESULT_FILES)
+
+
+def check_outputs(model: Path | str, results: Path | str | None = None) -> None:
+    """Raise `EnoseError` if `save_training` could not write its files. Call this before training.
+
+    Args:
+        model: The `.enose` file to write. Its report goes beside it.
+        results: The folder for the tables and figures, if they are wanted.
+    """
+    model = Path(model)
+    report = own_files.report_path(model)
+    own_files.check_model(model)
+    own_files.check_page(report)
+    if results is not None:
+        if any(Path(results).resolve().is_relative_to(path.resolve()) for path in (model, report)):
+            raise EnoseError(f"{results}: the model or its report has this name; choose another")
+        check_results(results)
+
+
+def save_training(
+    training: Training,
+    model: Path | str,
+    *,
+    results: Path | str | None = None,
+    screening: Screening | None = None,
+    memory: Memory | None = None,
+) -> Path:
+    """Write a trained nose, its report and, if asked, its results. Return the report's path.
+
+    Args:
+        training: What `train` returned, or `screening.training`.
+        model: The `.enose` file to write. The report of `M.enose` is `M.html`.
+        results: The folder for the tables and figures of `write_results`.
+        screening: What `select_sensors` returned, if the sensors were selected.
+        memory: The flash and RAM that the nose needs, from `enose_export.memory.board_memory`.
+    """
+    check_outputs(model, results)
+    page = training_report(training, screening=screening, memory=memory)
+    report = own_files.report_path(Path(model))
+    save_nose(training.nose, model)
+    own_files.write_page(report, page)
+    if results is not None:
+        write_results(screening or training, results)
+    return report
+
+
+@one_thread()
+@chart_style()
+def write_results(result: Training | Screening | Evaluation, folder: Path | str) -> None:
+    """Write the tables (CSV) and figures (SVG) of `result` into `folder`.
+
+    docs/results.md lists the files. The same result always gives the same bytes. The files of an
+    earlier call are replaced or removed, and all other files in the folder stay.
+
+    Args:
+        result: What `train`, `select_sensors` or `evaluate` returned.
+        folder: Where to write. It is created if it does not exist.
+    """
+    screening = result if isinstance(result, Screening) else None
+    run = result.training if isinstance(result, Screening) else result
+    evaluation = run.held_out if isinstance(run, Training) else run
+    summary: dict[str, Any] = evaluation_summary(evaluation)
+    csv, svg = tables.evaluation_tables(evaluation), figures.evaluation_figures(evaluation)
+    if isinstance(run, Training):
+        summary = training_summary(run, screening)
+        del summary["candidates"]  # They hold times. models.csv has the rest.
+        csv |= tables.training_tables(run)
+        svg |= figures.training_figures(run) | figures.data_figures(survey_training(run))
+    if screening:
+        csv["sensor_sets"] = tables.screening_table(screening)
+        svg |= figures.screening_figures(screening)
+    files = {"summary.json": f"{json.dumps(summary, indent=2, allow_nan=False)}\n".encode()}
+    files |= {f"{name}.csv": csv_text(table).encode() for name, table in csv.items()}
+    files |= {f"{name}.svg": chart.for_file() for name, chart in svg.items()}
+    own_files.write_folder(Path(folder), files)
