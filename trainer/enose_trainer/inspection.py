@@ -7,6 +7,7 @@ from typing import Any
 from enose_trainer.common.own_files import check_page, write_page
 from enose_trainer.common.safe_text import file_stem
 from enose_trainer.data import read_data, summarise, write_card
+from enose_trainer.data.pipeline import as_paths
 from enose_trainer.errors import EnoseError
 from enose_trainer.health import health_warnings
 
@@ -30,7 +31,7 @@ def inspect_data(
         report: Where to write a page of plots. True means NAME.data.html in the current folder.
             It replaces only a page that enose wrote and that nobody has changed.
     """
-    paths = [Path(path) for path in ([data] if isinstance(data, Path | str) else data)]
+    paths = as_paths(data)
     if card and len(paths) > 1:
         raise EnoseError(
             "a card describes one file or folder, and its own name must end in .toml. Write one "

@@ -4,6 +4,7 @@ import json
 import re
 from datetime import datetime
 
+import cbor2
 import openpyxl
 import pytest
 
@@ -151,3 +152,113 @@ def test_a_card_chooses_the_heater_profile(bosch, write):
     write("dataset.toml", 'heater_profile = "warm"')
     with pytest.raises(EnoseError, match="no sensor ran heater profile 'warm'"):
         read_data(bosch)
+
+
+def with_duty(path, board="board_8", scans=2):
+    """Sensor 0 alone, with a label that starts on the second scan of the first burst."""
+    document = json.loads(path.read_text())
+    document["configHeader"] = {"boardType": board}
+    duty = {"id": "d", "numberScanningCycles": scans, "numberSleepingCycles": 10}
+    document["configBody"]["dutyCycleProfiles"] = [duty]
+    document["configBody"]["sensorConfigurations"][0]["dutyCycleProfile"] = "d"
+    for row in document["rawDataBody"]["dataBlock"]:
+        row[4] = 1 + (row[2] % 1000 >= 10)
+    return json.dumps(document)
+
+
+def test_the_duty_cycle_is_kept_and_long_samples_start_after_a_sleep(bosch, write):
+    dataset = read_data(write("b.bmerawdata", with_duty(bosch)))
+    assert (dataset.chip, dataset.duty_cycle) == ("bme688", (2, 10))
+    assert [s.readings[:, 0].tolist() for s in dataset.samples] == [[0], [10], [20, 30]]
+    assert read_data(bosch).duty_cycle is None
+
+
+def test_a_bme690_does_not_pass_for_a_bme688(bosch, write, model_of):
+    files = [write("b.bmerawdata", with_duty(bosch))]
+    files.append(write("c.bmerawdata", with_duty(bosch, "board_690")))
+    files.append(write("d.bmerawdata", with_duty(bosch, scans=1)))
+    dataset = read_data(files[1])
+    assert (dataset.chip, dataset.sensors) == ("bme690", ("bme690",))
+    assert dataset.rig["sensors"]["bme690"]["driver"] == "bme690"
+    for other, aspect in ((files[1], "chip"), (files[2], "duty cycle")):
+        with pytest.raises(EnoseError, match=f"was recorded with another {aspect}"):
+            read_data([files[0], other])
+    with pytest.raises(EnoseError, match="slept for 10 cycles after 1 scans here"):
+        read_data(files[2], model=model_of(files[0]))
+
+
+def test_an_empty_file_among_others_is_left_out_aloud(bosch, write, caplog):
+    write("b.bmerawdata", "")
+    assert len(read_data(bosch.parent).samples) == 4
+    assert "b.bmerawdata: the file is empty" in caplog.text
+
+
+def test_numbered_sheets_are_asked_about(tmp_path, answer):
+    sheets = {"gin 1": sheet(100), "gin 2": sheet(110), "rum 1": sheet(200)}
+    dataset = answer(workbook(tmp_path / "all.xlsx", **sheets), "labels")
+    assert [sample.label for sample in dataset.samples] == ["gin", "gin", "rum"]
+    runs = workbook(tmp_path / "tea.xlsx", Run1=sheet(100), Run2=sheet(200))
+    assert read_data(runs).labels == ("tea",)
+
+
+def test_an_edge_impulse_project_with_cbor_files(write, tmp_path):
+    payload = json.loads(edge_impulse([[1, 20], [2.5, 21], [4, 20], [3, 22]]))
+    spans = [
+        {"label": "air", "startIndex": 0, "endIndex": 1},
+        {"label": "rum", "startIndex": 2, "endIndex": 3},
+    ]
+    labels = {
+        "training/a.1.cbor": {"type": "label", "label": "gin"},
+        "training/b.2.cbor": {"type": "multi-label", "labels": spans},
+        "training/c.3.cbor": {"type": "unlabeled"},
+    }
+    for name in (*labels, "testing/tea.4.cbor"):
+        write(name, cbor2.dumps(payload))
+    files = [{"path": name, "label": label} for name, label in labels.items()]
+    write("info.labels", json.dumps({"version": 1, "files": files}))
+    dataset = read_data(tmp_path)
+    assert [s.label for s in dataset.samples] == ["tea", "gin", "air", "rum", None]
+    assert (dataset.samples[3].readings.tolist(), dataset.rate_hz) == ([[4, 20], [3, 22]], 8)
+    assert read_data(tmp_path / "training" / "a.1.cbor").labels == ("gin",)
+    with pytest.raises(EnoseError, match=r"x\.cbor: not valid CBOR"):
+        read_data(write("x.cbor", cbor2.dumps(payload)[:-5]))
+
+
+RECORDS = [{"time": i / 2, "a": 5.5 + i * i, "b": 9.5 - i} for i in range(4)]
+COLUMNS = {key: [record[key] for record in RECORDS] for key in RECORDS[0]}
+LINES = [json.dumps(record) for record in RECORDS]
+DOCUMENTS = {
+    "array": json.dumps(RECORDS),
+    "lines": "\n".join(LINES),
+    "lines with a banner and a torn end": "\n".join(["Booting", *LINES, '{"time": 2, "a']),
+    "wrapped": json.dumps({"meta": {"label": "gin"}, "device": "x", "readings": RECORDS}),
+    "columns": json.dumps({"label": "gin", **COLUMNS}),
+    "pandas": json.dumps({key: dict(enumerate(values)) for key, values in COLUMNS.items()}),
+    "firebase": json.dumps({f"-N{i}": record for i, record in enumerate(RECORDS)}),
+    "firebase, wrapped": json.dumps({"log": {f"-N{i}": r for i, r in enumerate(RECORDS)}}),
+    "numbers as text": json.dumps([{k: str(v) for k, v in own.items()} for own in RECORDS]),
+}
+
+
+@pytest.mark.parametrize("form", DOCUMENTS)
+def test_json_records(write, form):
+    dataset = read_data(write("gin.json", DOCUMENTS[form]))
+    assert (dataset.labels, dataset.sensors, dataset.rate_hz) == (("gin",), ("a", "b"), 2)
+    assert dataset.samples[0].readings.T.tolist() == [COLUMNS["a"], COLUMNS["b"]]
+
+
+def test_json_recordings_in_one_file_and_lists_of_readings(write):
+    document = [{"label": name, "readings": RECORDS} for name in ("gin", "gin", "rum")]
+    samples = read_data(write("all.json", json.dumps(document))).samples
+    assert [(s.label, len(s.readings)) for s in samples] == [("gin", 4), ("gin", 4), ("rum", 4)]
+    text = "".join(json.dumps({"ms": 100 * i, "gas": [i * i, 7.5]}) + "\n" for i in range(4))
+    assert read_data(write("gin.log", text)).sensors == ("gas1", "gas2")
+    with pytest.raises(EnoseError, match=r"gin\.jsonl, line 2: not valid JSON"):
+        read_data(write("gin.jsonl", "\n".join([LINES[0], '{"time": 0.2,', *LINES[1:]])))
+
+
+def test_json_that_describes_the_data_is_left_out(write, tmp_path):
+    write("gin.csv", "time,a\n0,1.5\n1,2.5\n")
+    write("settings.json", '{"baud": 9600, "pins": {"a": 26}}')
+    write("sessions.json", '[{"number": 1, "minutes": 5}, {"number": 2, "minutes": 7}]')
+    assert read_data(tmp_path).labels == ("gin",)

@@ -48,10 +48,13 @@ def test_names(write):
 
 @pytest.mark.parametrize(
     ("limit", "message"),
-    [("paths.search.MAX_FILES", "limit of 3 files"), ("formats.MAX_VALUES", "limit of 3 values")],
+    [
+        ("enose_trainer.data.paths.search.MAX_FILES", "limit of 3 files"),
+        ("enose_trainer.common.limits.MAX_VALUES", "limit of 3 values"),
+    ],
 )
 def test_totals(write, tmp_path, monkeypatch, limit, message):
-    monkeypatch.setattr(f"enose_trainer.data.{limit}", 3)
+    monkeypatch.setattr(limit, 3)
     for number in range(4):
         write(f"gin.{number}.csv", "1,2\n")
     with pytest.raises(EnoseError, match=message):

@@ -77,4 +77,30 @@ def test_a_bosch_board(real_data):
     ]
     assert dataset.labels == ("Initial", "Specimen 1001")
     assert dataset.samples[0].readings[0, :3].tolist() == [32168.886719, 1257985.25, 1217598.125]
+    assert (dataset.chip, dataset.duty_cycle) == ("bme688", (5, 10))
     assert dataset.rows + sum(dataset.skipped.values()) == 800
+
+
+def test_markers_give_one_recording_for_each_cycle(real_data, write):
+    log = (real_data / "formats" / "marker-lines.csv").as_posix()
+    keys = 'start_marker = "CICLO_INICIADO"\nstop_marker = "CICLO_FINALIZADO"'
+    dataset = read_data(write("card.toml", f'files = "{log}"\n{keys}'))
+    assert [len(sample.readings) for sample in dataset.samples] == [60] * 5
+    assert (dataset.clock, len(dataset.sensors)) == ("column", 10)
+
+
+# Card: shape, samples, labels, groups, amounts, and where the order of recording comes from.
+OTHER_SETS = {
+    "air": ("table", 8991, 0, 14, ("CO(GT)", "NO2(GT)"), "column"),
+    "mixture": ("sniffs", 69, 0, 0, ("NH3", "NO2", "H2"), "file number"),
+    "beef/tvc.toml": ("clips", 180, 0, 5, ("TVC",), "file number"),
+    "home": ("clips", 97, 3, 57, (), "path date"),
+}
+
+
+@pytest.mark.parametrize("card", OTHER_SETS)
+def test_sets_with_amounts_or_dates(real_data, card):
+    data = read_data(real_data / card)
+    counts = map(len, (data.samples, data.labels, data.groups))
+    names = tuple(amount.name for amount in data.amounts)
+    assert (data.shape, *counts, names, data.clock) == OTHER_SETS[card]

@@ -192,3 +192,77 @@ def test_a_card_may_allow_bad_lines_and_they_are_counted(write):
     dataset = read_data(write("log.csv", with_line("0.6,gin,oops,20\n0.7,gin,5")))
     assert_clean(dataset)
     assert dataset.skipped == {"a cell that is not a number": 1, "wrong number of cells": 1}
+
+
+@pytest.mark.parametrize("end", [";", ",;", " ;", "*"])
+def test_a_sign_that_ends_each_line(write, end):
+    dataset = read_data(write("gin.csv", f"a,b,c\n1.5,304,526{end}\n2.5,306,511{end}\n"))
+    assert dataset.samples[0].readings.tolist() == [[1.5, 304, 526], [2.5, 306, 511]]
+
+
+@pytest.mark.parametrize("delimiter", [",", ", ", "\t", ";", " | "])
+def test_a_space_inside_a_cell_does_not_split_it(write, delimiter):
+    text = "label,a,b\nWine 1,2.274,1.540\nWine 2,3.100,1.250\n".replace(",", delimiter)
+    for dataset in (read_data(write("a.csv", t)) for t in (text, text.partition("\n")[2])):
+        assert [(s.label, *s.readings[0]) for s in dataset.samples] == [
+            ("Wine 1", 2.274, 1.54),
+            ("Wine 2", 3.1, 1.25),
+        ]
+
+
+def test_cells_in_different_units_are_converted(write):
+    dataset = read_data(
+        write("gin.csv", "t;a;rh\n0 s;950 kΩ;40%\n2 s;1,2 MΩ;41,5%\n4 s;870 kΩ;42%\n")
+    )
+    assert dataset.samples[0].readings.tolist() == [[950, 40], [1200, 41.5], [870, 42]]
+    assert (dataset.channels[0].unit, dataset.rate_hz) == ("kΩ", 0.5)
+
+
+def test_pairs_on_lines_of_their_own_and_with_units(write):
+    readings = (f"MQ3: {500 + i * i} ppm\nTemp = 2{i}.5 °C\n-----\n" for i in range(5))
+    dataset = read_data(write("gin.txt", "".join(readings) + "MQ3: 7 ppm\n"))
+    assert [(c.name, c.unit) for c in dataset.channels] == [("MQ3", "ppm"), ("Temp", "°C")]
+    assert dataset.samples[0].readings[:2].tolist() == [[500, 20.5], [501, 21.5]]
+
+
+MARKED = "a,b\n1.5,1\nSTART 1\n2.5,7\n3.5,4\nDONE\n4.5,1\n# start,2\n5.5,9\n6.5,3\nDONE\n"
+
+
+@pytest.mark.parametrize(
+    ("keys", "recordings"),
+    [
+        ('start_marker = "START"\nstop_marker = "DONE"', [[2.5, 3.5], [5.5, 6.5]]),
+        ('start_marker = "START"', [[2.5, 3.5, 4.5], [5.5, 6.5]]),
+        ('stop_marker = "DONE"', [[1.5, 2.5, 3.5], [4.5, 5.5, 6.5]]),
+    ],
+)
+def test_markers_open_and_close_recordings(write, keys, recordings):
+    write("dataset.toml", keys)
+    dataset = read_data(write("gin.csv", MARKED))
+    assert [sample.readings[:, 0].tolist() for sample in dataset.samples] == recordings
+    assert dataset.rows + sum(dataset.skipped.values()) == 10
+    with pytest.raises(EnoseError, match=r"no line holds the st\w+_marker"):
+        read_data(write("rum.csv", "a,b\n1.5,1\n2.5,7\n"))
+
+
+def test_several_rows_of_statistics_below_a_table(write):
+    text = "label,a\ngin,1.5\nrum,2.5\ngin,3.5\nMean,2.5\nSD,1\n"
+    assert read_data(write("a.csv", text)).labels == ("gin", "rum")
+
+
+def test_a_label_that_is_written_once_for_each_block_is_pointed_out(write, caplog):
+    read_data(write("a.csv", "label,a\ngin,1.5\n,2.5\n,3.5\nrum,4.5\n,5.5\n"))
+    assert "filled only in the first row of each block" in caplog.text
+
+
+def test_a_large_file_is_converted_in_parts_with_the_same_result(write, monkeypatch):
+    monkeypatch.setattr("enose_trainer.data.cells.rows.CELLS_AT_ONCE", 4)
+    assert_clean(read_data(write("log.csv", EUROPEAN)))
+
+
+def test_plain_numbers_read_the_same_as_any_other_table(write):
+    text = "Nose\n\na b\nV mV\n1.5 -2e3\n\n2.5 nan\n3.5  7\n"
+    quick, careful = read_data(write("gin.txt", text)), read_data(write("gin.txt", text + " \n"))
+    assert (quick.channels, quick.rows) == (careful.channels, careful.rows)
+    assert quick.skipped | {"blank": quick.skipped["blank"] + 1} == careful.skipped
+    assert quick.samples[0].readings.tolist() == careful.samples[0].readings.tolist()

@@ -1,4 +1,4 @@
-"""The stated limits. Input past one of them is refused before any real work."""
+"""The limits that the manual states. Input past one of them is refused before any real work."""
 
 from pathlib import Path
 
@@ -28,13 +28,30 @@ MIN_RATE_HZ = 1e-5
 MAX_RATE_HZ = 1e4
 
 MAX_MAGNITUDE = 1e30
-"""A reading must survive the float32 of ONNX."""
+"""A reading must fit into the 32-bit floats of ONNX."""
 
 MAX_SETTINGS_BYTES = 2**20
 """A card, a rig file or a recipe."""
 
 MAX_MODEL_BYTES = 256 * 2**20
 """A .enose file, packed or unpacked."""
+
+
+def check_values(place: str, values: int) -> None:
+    """Refuse a data set with too many values."""
+    if values > MAX_VALUES:
+        raise EnoseError(
+            f"{place}: has more than the limit of {MAX_VALUES:,} values (lines times columns). "
+            "Use fewer files, or keep fewer readings per second."
+        )
+
+
+def check_samples(place: str, samples: int, table_channels: int = 0) -> None:
+    """Refuse a data set with too many samples, or a feature table with too many values."""
+    if samples > MAX_SAMPLES:
+        raise EnoseError(f"{place}: has more than the limit of {MAX_SAMPLES:,} samples")
+    if samples * table_channels > MAX_TABLE_VALUES:
+        raise EnoseError(f"{place}: has more than the limit of {MAX_TABLE_VALUES:,} table values")
 
 
 def read_bounded(path: Path, limit: int) -> bytes:

@@ -35,20 +35,27 @@ BASE_UNITS = {spelling: spellings[0] for spellings in SPELLINGS for spelling in 
 
 
 def choose_channels(dataset: Dataset, sensors: Sequence[str] | None) -> tuple[Channel, ...]:
-    """The channels of `sensors` in column order; by default, those of every gas sensor.
+    """The channels of `sensors` in column order. By default, those of every gas sensor.
 
     An environment channel is chosen only by its name.
     """
     if sensors is None:
         return tuple(channel for channel in dataset.channels if channel.role == "sensor")
-    known = {channel.sensor.casefold(): channel.sensor for channel in dataset.channels}
+    return channels_of(dataset.channels, sensors, dataset.source)
+
+
+def channels_of(
+    channels: Sequence[Channel], sensors: Sequence[str], where: str
+) -> tuple[Channel, ...]:
+    """Those `channels` that belong to `sensors`, whatever the names' letter case and unit."""
+    known = list(dict.fromkeys(channel.sensor for channel in channels))
+    wanted = set()
     for name in sensors or ("",):
-        if name.casefold() not in known:
-            raise EnoseError(
-                f"{dataset.source} has no sensor {name!r}; it has {', '.join(known.values())}"
-            )
-    wanted = {name.casefold() for name in sensors}
-    return tuple(channel for channel in dataset.channels if channel.sensor.casefold() in wanted)
+        (place,) = find_names([name], known)
+        if place is None:
+            raise EnoseError(f"{where} has no sensor {name!r}; it has {', '.join(known)}")
+        wanted.add(known[place])
+    return tuple(channel for channel in channels if channel.sensor in wanted)
 
 
 def match_channels(dataset: Dataset, channels: Sequence[Channel]) -> tuple[list[int], Floats]:

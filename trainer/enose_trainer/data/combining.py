@@ -20,8 +20,6 @@ EARLIEST_UNIX_TIME_S = 1e9
 def combine(parts: Sequence[Dataset], notes: Notes) -> Dataset:
     """The samples of all `parts`, with the channels, units and rate of the first part."""
     first = parts[0]
-    if len(parts) == 1:
-        return first
     amounts = max((part.amounts for part in parts), key=len)
     for part in parts[1:]:
         _check_agreement(first, part, notes)

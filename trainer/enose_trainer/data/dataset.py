@@ -1,7 +1,7 @@
 """Data as the trainer sees it, whatever files it came from."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -129,6 +129,12 @@ class Dataset:
         if self.mixture or not any(sample.amounts for sample in self.samples):
             return self.mixture
         return (Amount(self.amount_name, self.amount_unit),)
+
+    def naming_amounts(self, amounts: Sequence[Amount]) -> "Dataset":
+        """This data set with these names and units for its one or more amounts."""
+        if len(amounts) > 1:
+            return replace(self, mixture=tuple(amounts), amount_name="amount", amount_unit="")
+        return replace(self, mixture=(), amount_name=amounts[0].name, amount_unit=amounts[0].unit)
 
     @property
     def amount_values(self) -> Floats:

@@ -51,36 +51,30 @@ def match_model(dataset: Dataset, model: TrainedModel) -> Dataset:
     """
     if model.duty_cycle and dataset.chip and dataset.duty_cycle != model.duty_cycle:
         raise EnoseError(
-            f"{dataset.source}: the heater {describe_duty(dataset.duty_cycle)} here, and it "
-            f"{describe_duty(model.duty_cycle)} in the model's training data"
+            f"{dataset.source}: the heater {_describe(dataset.duty_cycle)} here, and it "
+            f"{_describe(model.duty_cycle)} in the model's training data"
         )
     notes = Notes()
     spellings = models_spellings(dataset.labels, model.labels)
     for name, label in spellings.items():
         notes.guess(f"The label {name!r} is the model's {label!r}.")
-    dataset = with_names(dataset, "label", spellings)
+    dataset = with_labels(dataset, spellings)
     if model.amounts and dataset.amounts:
         dataset = with_amounts(dataset, model.amounts, notes)
     notes.show()
-    return (
-        replace(dataset, assumptions=(*dataset.assumptions, *notes.assumptions))
-        if notes.assumptions
-        else dataset
-    )
+    said = (*dataset.assumptions, *notes.assumptions)
+    return replace(dataset, assumptions=said) if notes.assumptions else dataset
 
 
-def describe_duty(duty: DutyCycle | None) -> str:
+def _describe(duty: DutyCycle | None) -> str:
     return f"slept for {duty.sleeps} cycles after {duty.scans} scans" if duty else "never slept"
 
 
-def with_names(dataset: Dataset, role: str, changes: Mapping[str, str]) -> Dataset:
-    """`dataset` with some labels or groups renamed. `role` is "label" or "group"."""
+def with_labels(dataset: Dataset, changes: Mapping[str, str]) -> Dataset:
+    """`dataset` with the labels in `changes` renamed."""
     if not changes:
         return dataset
-    new: dict[str, Any] = {old: {role: name} for old, name in changes.items()}
-    samples = (
-        replace(s, **new[n]) if (n := getattr(s, role)) in new else s for s in dataset.samples
-    )
+    samples = (replace(s, label=changes.get(s.label or "", s.label)) for s in dataset.samples)
     return replace(dataset, samples=tuple(samples))
 
 
@@ -104,14 +98,8 @@ def with_amounts(dataset: Dataset, wanted: Sequence[Amount], notes: Notes) -> Da
             factor = unit_factor(dataset.source, amount.name, own[place].unit, amount.unit, notes)
             values[:, column] = known[:, place] * factor
     rows = zip(dataset.samples, values.tolist(), strict=True)
-    is_single = len(wanted) == 1
-    return replace(
-        dataset,
-        samples=tuple(replace(sample, amount=as_amount(row)) for sample, row in rows),
-        amount_unit=wanted[0].unit if is_single else "",
-        amount_name=wanted[0].name if is_single else "amount",
-        mixture=() if is_single else tuple(wanted),
-    )
+    samples = tuple(replace(sample, amount=as_amount(row)) for sample, row in rows)
+    return replace(dataset.naming_amounts(wanted), samples=samples)
 
 
 def _gas(name: str) -> str:

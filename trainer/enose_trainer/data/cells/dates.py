@@ -25,7 +25,7 @@ def is_date_or_time(cell: str) -> bool:
 
 
 def has_date(cell: str) -> bool:
-    return bool(_DATE.search(_TIME.sub("|", cell, count=1)))
+    return _seconds(cell, day_first=True, hours_first=True)[0] > 1000 * DAY_S
 
 
 def proved_day_first(cells: Iterable[str]) -> bool | None:

@@ -90,7 +90,7 @@ def find_header(
     notes.skip(TITLE, sum(row.line < header.line for row in above))
     names = [from_spreadsheet_cell(cell) for cell in header.cells]
     names[0] = _first_name(names[0], notes)
-    unit_names = [cell.strip("()[] ") for cell in units.cells] if units else None
+    unit_names = [cell.strip("()[]- ") for cell in units.cells] if units else None
     return Header(shape.width, shape.numeric, (units or header).line + 1, names, unit_names)
 
 

@@ -133,7 +133,7 @@ def _is_remark(cells: list[str], header: Header) -> bool:
     is_whole = fitted(cells, header.width) is not None
     if is_whole and is_reading(cells[numeric[0]]) and is_reading(cells[numeric[-1]]):
         return False
-    if cells[0].startswith(("#", "//")) and cells[0].lstrip("#/ ")[:1].isdigit():
+    if re.match(r"(#|//)[#/]* *\d" if numeric[0] else r"#[ #\d]|//", cells[0]):
         return True
     values = [cells[i] for i in numeric if i < len(cells) and not is_missing(cells[i])]
     numbers = sum(map(is_reading, values))

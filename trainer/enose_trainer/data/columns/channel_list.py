@@ -10,7 +10,7 @@ from enose_trainer.data.channels import unit_exponent
 from enose_trainer.data.columns.roles import Roles
 from enose_trainer.data.dataset import Channel
 from enose_trainer.data.names import is_logarithmic, shared_stem, unit_of
-from enose_trainer.data.notes import Notes, card_line, listed
+from enose_trainer.data.notes import Notes, card_line
 from enose_trainer.data.raw_table import RawTable
 from enose_trainer.errors import EnoseError
 
@@ -60,20 +60,6 @@ def _table_sensors(names: list[str], card: Card, where: str) -> dict[str, str]:
     if not all(stems) or len({stem.casefold() for stem in stems}) < len(stems):
         stems = [f"s{i + 1}" for i in range(len(blocks))]
     return {name: stem for block, stem in zip(blocks, stems, strict=True) for name in block}
-
-
-def keep_sensors(
-    channels: Sequence[Channel], sensors: Collection[str], roles: Roles, where: str
-) -> tuple[Channel, ...]:
-    """The environment, and those gas sensors that the user named. With none named, all stay."""
-    known = {channel.sensor.casefold(): channel.sensor for channel in channels}
-    for name in sensors:
-        if name.casefold() not in known:
-            raise EnoseError(f"{where} has no sensor {name!r}; it has {listed(known.values(), 40)}")
-    wanted = {name.casefold() for name in sensors}
-    return keep_channels(
-        channels, {c.name for c in channels if c.sensor.casefold() in wanted}, roles
-    )
 
 
 def keep_channels(

@@ -233,7 +233,10 @@ def _could_be_label(evidence: Evidence, name: str) -> bool:
         if role == "sensor" and (is_timed or is_counter(roles.columns[name])):
             return False
     if role == "index":
-        return not is_timed and not roles.having("amount_column") and evidence.explains(name)
+        is_id = (
+            is_timed or roles.having("amount_column") or is_constant_within(levels, evidence.files)
+        )
+        return not is_id and evidence.explains(name)
     if role == "sensor" and is_timed:
         return evidence.explains(name)
     return is_orderly(levels) or evidence.explains(name)

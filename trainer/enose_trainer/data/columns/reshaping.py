@@ -58,8 +58,7 @@ def widen(table: RawTable, card: Card, notes: Notes) -> list[RawTable]:
         return [table]
     others = replace(table, columns=tuple(column for column in table.columns if column is not key))
     # The card's channels are those of the wide table, so they cannot be checked here.
-    hints = card.relaxed("sensors", "environment", "ignore", "units", "transforms")
-    roles = guess_roles([others], hints, (), table.file, Notes())
+    roles = guess_roles([others], card, (), table.file, Notes(), needs_only_some=True)
     values = [others.column(name) for name in roles.having("sensor")]
     names = [column.name for column in values if column and np.ptp(column.numbers) != 0]
     ids = [name for name in roles.having("index") if words(name)[-1:] in (["id"], ["index"])]

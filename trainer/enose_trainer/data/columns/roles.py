@@ -7,7 +7,14 @@ from enose_trainer.data.card import ROLE_KEYS, Card
 from enose_trainer.data.channels import find_names
 from enose_trainer.data.columns.time import epoch_unit, holds_dates, is_clock_text
 from enose_trainer.data.columns.values import kind_by_values, only_rises_or_falls
-from enose_trainer.data.names import is_part_number, kind_of, suggests_time, time_unit_of, words
+from enose_trainer.data.names import (
+    is_part_number,
+    kind_of,
+    suggests_time,
+    time_unit_of,
+    without_unit,
+    words,
+)
 from enose_trainer.data.notes import Notes, card_line, listed, sensor_line
 from enose_trainer.data.raw_table import Column, RawTable
 from enose_trainer.errors import EnoseError
@@ -29,6 +36,7 @@ LEFT_OUT = {
 }
 """The roles of columns that are not used, and the reason that the user is given."""
 
+CHANNEL_KEYS = ("sensors", "ignore", "environment", "units", "transforms")
 SHORT_ENVIRONMENT_NAMES = {"t", "h", "p", "ah"}
 
 
@@ -60,18 +68,24 @@ class Roles:
 
 
 def guess_roles(
-    tables: Sequence[RawTable], card: Card, chosen: Collection[str], where: str, notes: Notes
+    tables: Sequence[RawTable],
+    card: Card,
+    chosen: Collection[str],
+    where: str,
+    notes: Notes,
+    needs_only_some: bool = False,
 ) -> Roles:
     """A first role for every column, from the card, the column's name and its kind of values.
 
     `chosen` names the sensors that the user asked for. `where` names the card in messages.
+    With `needs_only_some`, the files may lack channels that the card names.
     """
     columns: dict[str, list[Column]] = {}
     for table in tables:
         for column in table.columns:
             columns.setdefault(column.name, []).append(column)
     roles = Roles(columns, dict.fromkeys(columns, ""), set())
-    _take_from_card(roles, card, where)
+    _take_from_card(roles, card, where, CHANNEL_KEYS if needs_only_some else ())
     timed = any(roles.role[name] == "time_column" or kind_of(name) == "time" for name in columns)
     few_letters = sum(len(name) == 1 for name in columns) <= 3
     for position, name in enumerate(columns):
@@ -87,16 +101,16 @@ def guess_roles(
     return roles
 
 
-def _take_from_card(roles: Roles, card: Card, where: str) -> None:
+def _take_from_card(roles: Roles, card: Card, where: str, optional: Sequence[str]) -> None:
     """What the card states comes before its hints. The channels of its rig are sensors."""
     rig_channels = card.rig.get("channels")
     for name in roles.find(list(rig_channels) if isinstance(rig_channels, dict) else []):
         if name:
             roles.role[name] = "sensor"
-    keys = ("sensors", "ignore", "environment", *ROLE_KEYS, "units", "transforms")
+    keys = (*CHANNEL_KEYS, *ROLE_KEYS)
     for key in sorted(keys, key=card.states):
         for listed_name, name in zip(card.listed(key), roles.find(card.listed(key)), strict=True):
-            if name is None and card.states(key) and key != "date_column":
+            if name is None and card.states(key) and key not in ("date_column", *optional):
                 raise EnoseError(
                     f"{where}: key {key!r} names column {listed_name!r}, and the files have only "
                     f"{listed(roles.role, 20)}"
@@ -119,15 +133,10 @@ def _guess(
         return by_name
     by_values = kind_by_values(columns, is_first)
     could_be_clock = by_values in (None, "index", "time") and suggests_time(name)
-    if by_name in (None, "environment") and could_be_clock and only_rises_or_falls(columns):
-        is_temperature = name[0] == "T" and words(name)[0] == "t" and timed
-        if not is_temperature and not by_name:
-            return "time"
-    if (
-        not by_name
-        and few_letters
-        and name.partition("(")[0].strip().lower() in SHORT_ENVIRONMENT_NAMES
-    ):
+    is_short = few_letters and without_unit(name) in SHORT_ENVIRONMENT_NAMES
+    if not by_name and could_be_clock and not (is_short and timed) and only_rises_or_falls(columns):
+        return "time"
+    if not by_name and is_short:
         by_name = "environment" if by_values != "time" or timed else None
     if by_name == "environment" and card.states("environment"):
         by_name = None

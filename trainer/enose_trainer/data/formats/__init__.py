@@ -10,7 +10,13 @@ from typing import Any
 import cbor2
 from ftfy import guess_bytes
 
-from enose_trainer.common.limits import MAX_FILE_BYTES, MAX_LINES, MAX_VALUES, read_bounded
+from enose_trainer.common.limits import (
+    MAX_FILE_BYTES,
+    MAX_LINES,
+    MAX_VALUES,
+    check_values,
+    read_bounded,
+)
 from enose_trainer.data.card import Card
 from enose_trainer.data.formats.bosch import label_names, read_bosch
 from enose_trainer.data.formats.delimited import count_columns, read_delimited
@@ -95,14 +101,6 @@ def refuse_too_many_values(place: str, paths: Sequence[Path]) -> None:
         middle = content[len(content) // 2 :][:20_000].decode("latin-1").splitlines()[1:-1]
         values += content.count(b"\n") * count_columns(middle[:4])
         check_values(place, values)
-
-
-def check_values(place: str, values: int) -> None:
-    if values > MAX_VALUES:
-        raise EnoseError(
-            f"{place}: has more than the limit of {MAX_VALUES:,} values (lines times columns). "
-            "Use fewer files, or keep fewer readings per second."
-        )
 
 
 def _decode(path: Path, content: bytes, card: Card) -> tuple[str, str | None]:

@@ -4,9 +4,10 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from enose_trainer.common.limits import check_values
 from enose_trainer.common.progress import track
 from enose_trainer.data.card import Card
-from enose_trainer.data.formats import check_values, edge_impulse_labels, read_file, read_json
+from enose_trainer.data.formats import edge_impulse_labels, read_file, read_json
 from enose_trainer.data.notes import Notes
 from enose_trainer.data.raw_table import EmptyFileError, NoReadingsError, RawTable
 from enose_trainer.errors import EnoseError

@@ -67,6 +67,8 @@ def read_records(file: str, document: Any, card: Card, notes: Notes) -> list[Raw
 def _columns_as_records(document: dict[Any, Any]) -> dict[Any, Any]:
     """`{"a": [1, 2], "b": [3, 4]}` has two rows, and so has an object with an object for each."""
     values = list(document.values())
+    if len(values) == 1 and isinstance(values[0], dict) and _has_rows([*values[0].values()]):
+        return _columns_as_records(values[0])  # The only key is the name of the whole log.
     if len(values) > 1 and all(isinstance(value, dict) for value in values):
         keys = [set(value) for value in values]
         if all(key.isdigit() for key in map(str, keys[0])):  # as pandas writes a table

@@ -12,7 +12,7 @@ from enose_trainer.data.names import is_unit
 from enose_trainer.data.notes import Notes
 from enose_trainer.data.raw_table import Column, RawTable
 
-_STAMP = re.compile(r"(\d\d:\d\d:\d\d\.\d{3}) -> ?(.*)")
+_STAMP = re.compile(r"\s*\[?(\d\d:\d\d:\d\d\.\d{3})(?:\s->|\])\s?(.*)")
 _PAIR = re.compile(
     r"(?:^|(?<=[\s,;|]))([^\W\d][\w.-]{0,40}(?: ?\([^()]{1,9}\))?) ?[:=][ \t]*([^\s,;|]+)"
     r"( \*?[^\s\d,;|:=]{1,5}(?=$|[,;|]|\s(?![:=])))?"

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from enose_trainer.common.arrays import Floats
-from enose_trainer.common.limits import MAX_CHANNELS, MAX_TABLE_VALUES
+from enose_trainer.common.limits import MAX_CHANNELS, check_samples
 from enose_trainer.data.cells.header import TORN, sample_of
 from enose_trainer.data.cells.numbers import is_missing, is_number, to_numbers
 from enose_trainer.data.notes import Notes
@@ -23,6 +23,7 @@ def is_sparse(lines: list[str]) -> bool:
 
 def read_sparse(file: str, lines: list[str], notes: Notes) -> RawTable:
     """Read `lines`. A feature that a line leaves out is 0, as the format defines."""
+    check_samples(file, sum(map(bool, lines)))
     numbers, heads = [], []
     rows: list[Floats] = []
     for number, line in enumerate(lines[: len(lines) - (lines[-1] == "")], 1):
@@ -42,8 +43,7 @@ def read_sparse(file: str, lines: list[str], notes: Notes) -> RawTable:
     indices = np.concatenate([row[:, 0] for row in rows]).astype(int)
     first = min(1, indices.min(initial=1))
     width = indices.max(initial=first) + 1 - first
-    if len(rows) * width > MAX_TABLE_VALUES:
-        raise EnoseError(f"{file}: has more than the limit of {MAX_TABLE_VALUES:,} table values")
+    check_samples(file, len(rows), width)
     features = np.zeros((width, len(rows)))
     owners = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
     features[indices - first, owners] = np.concatenate([row[:, 1] for row in rows])

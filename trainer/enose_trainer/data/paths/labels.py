@@ -4,10 +4,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from enose_trainer.data.card import Card
 from enose_trainer.data.notes import Notes, card_line, listed, question
 from enose_trainer.data.paths.search import SPLIT_FOLDERS, Source
+from enose_trainer.data.samples.tags import Tag
 
 WHOLE_NAME = r"(?P<label>[^/.]+)[^/]*$"
 REPEAT_PATTERNS = (
@@ -15,9 +17,22 @@ REPEAT_PATTERNS = (
     r"(?P<label>[^\W\d_][^/.\d]*?)[-_ (]*[\d.][^/]*$",  # mint3.csv and 03_mint.csv
 )
 _DEFAULT_SHEET = re.compile(
-    r"(sheet|tabelle|feuille?|hoja|foglio|planilha|blad|arkusz|list|лист|工作表|シート) ?\d*.*",
-    re.I,
+    r"(sheet|tabelle|feuille?|hoja|foglio|planilha|blad|arkusz|list|лист|工作表|シート)"
+    r" ?\d[\d ()]*",
+    re.IGNORECASE,
 )
+
+
+class Place(NamedTuple):
+    """Where a table lies. `sheet` and `folder` are None unless they can serve as its label."""
+
+    file: Path
+    sheet: str | None
+    folder: str | None
+
+    @property
+    def label(self) -> str:
+        return self.sheet or self.folder or _stem(self.file)
 
 
 def _stem(file: Path) -> str:
@@ -29,25 +44,23 @@ def _without_numbers(name: str) -> str:
     return re.sub(r"^[\d\W_]+|[\d\W_]+$", "", name).casefold()
 
 
-def place_labels(
-    source: Source, files: Sequence[Path], sheets: Sequence[str | None], card: Card
-) -> list[str | None]:
-    """For each table, the label that its sheet or its folder gives, or None.
+def find_places(
+    source: Source, tables: Sequence[tuple[Path, str | None]], card: Card
+) -> list[Place]:
+    """The place of each table, given its file and its sheet.
 
     Sheets that are only numbered, as `Sheet1` and `Sheet2` are, give no label.
     """
-    sheets_of = defaultdict(set)
-    for file, sheet in zip(files, sheets, strict=True):
-        sheets_of[file].add(_without_numbers(sheet or ""))
+    words = defaultdict(set)
+    for file, sheet in tables:
+        words[file].add(_without_numbers(sheet or ""))
     folders = _named_folders(source)
-
-    def label(file: Path, sheet: str | None) -> str | None:
-        is_numbered = len(sheets_of[file]) == 1 or _DEFAULT_SHEET.fullmatch(sheet or "")
-        if sheet and (sheet in card.labels or not is_numbered):
-            return sheet
-        return source.sub_folder(file) or folders.get(file)
-
-    return list(map(label, files, sheets))
+    places = []
+    for file, sheet in tables:
+        is_numbered = len(words[file]) == 1 or _DEFAULT_SHEET.fullmatch(sheet or "")
+        label = sheet if sheet in card.labels or not is_numbered else None
+        places.append(Place(file, label, source.sub_folder(file) or folders.get(file)))
+    return places
 
 
 def _named_folders(source: Source) -> dict[Path, str]:
@@ -67,57 +80,44 @@ def _named_folders(source: Source) -> dict[Path, str]:
     return {file: top.resolve().name for file, top in source.files.items()}
 
 
-def labels_for_model(
-    files: Sequence[Path], places: Sequence[str | None], card: Card, known: Collection[str]
-) -> list[str]:
-    """Each table's label. Of the names in a path, one that the model knows is preferred."""
+def for_model(places: Sequence[Place], card: Card, known: Collection[str]) -> list[str]:
+    """Each table's label. Of the names in its path, one that the model knows is preferred."""
     folded = {label.casefold() for label in (*known, *card.labels)}
 
-    def label(file: Path, place: str | None) -> str:
-        stem = _stem(file)
-        repeats = (re.search(pattern, file.name) for pattern in REPEAT_PATTERNS)
-        names = [stem, *(found["label"] for found in repeats if found), file.resolve().parent.name]
-        return place or next((name for name in names if name.casefold() in folded), stem)
+    def label(place: Place) -> str:
+        repeats = (re.search(pattern, place.file.name) for pattern in REPEAT_PATTERNS)
+        names = [place.label, _stem(place.file), *(found["label"] for found in repeats if found)]
+        names.append(place.file.resolve().parent.name)
+        return next((name for name in names if name.casefold() in folded), place.label)
 
-    return list(map(label, files, places))
+    return list(map(label, places))
 
 
-def labels_for_training(
-    where: str,
-    files: Sequence[Path],
-    places: Sequence[str | None],
-    sheets: Sequence[str | None],
-    groups: Sequence[set[str | None]],
-    amounts: Sequence[set[object]],
-    card: Card,
-    notes: Notes,
-) -> list[str] | None:
-    """Each table's label, or None if the paths only number the files or repeat their groups.
+def for_training(
+    where: str, places: Sequence[Place], tags: Sequence[set[Tag]], card: Card, notes: Notes
+) -> list[str]:
+    """Each table's label. All are empty if the paths only number the files or repeat their tags.
 
-    `groups` and `amounts` hold those that occur in each table.
+    `tags` holds the groups and amounts that occur in each table.
     """
 
     def are_groups(names: Sequence[str | None]) -> bool:
-        pairs = {(name, group) for name, own in zip(names, groups, strict=True) for group in own}
+        pairs = ((name, tag.group) for name, own in zip(names, tags, strict=True) for tag in own)
         return all(name and group and group in name for name, group in pairs)
 
-    if are_groups(places):
-        places = [None] * len(places)
-    labels = [place or _stem(file) for file, place in zip(files, places, strict=True)]
-    distinct = set(labels)
-    if any(own - {None} for own in amounts):
-        pairs = {
-            (label, amount) for label, own in zip(labels, amounts, strict=True) for amount in own
-        }
-        name_amounts = len(pairs) == len(distinct) and re.search(r"\d", "".join(distinct))
-        are_numbered = len(set(map(_without_numbers, distinct))) == 1
-        if name_amounts or are_numbered or are_groups(labels):
-            return None
-    _ask_about_sheets(where, [s for s, p in zip(sheets, places, strict=True) if s and s == p], card)
-    named = sorted({file for file, place in zip(files, places, strict=True) if not place})
-    if not card.labels and _are_repeats(where, named, notes):
-        return None
-    origin = "its sheet or sub-folder" if any(places) else "its name up to the first dot"
+    if are_groups([place.sheet or place.folder for place in places]):
+        places = [Place(place.file, None, None) for place in places]
+    labels, no_labels = [place.label for place in places], [""] * len(places)
+    amounts = {(label, tag.amount) for label, own in zip(labels, tags, strict=True) for tag in own}
+    if any(amount is not None for _, amount in amounts):
+        name_amounts = len(amounts) == len(set(labels)) and re.search(r"\d", "".join(labels))
+        if name_amounts or len(set(map(_without_numbers, labels))) == 1 or are_groups(labels):
+            return no_labels
+    _ask_about_sheets(where, [place.sheet for place in places if place.sheet], card)
+    by_name = sorted({place.file for place in places if not place.sheet and not place.folder})
+    if not card.labels and _are_repeats(where, by_name, notes):
+        return [place.sheet or place.folder or "" for place in places]
+    origin = "its name up to the first dot" if by_name else "its sheet or sub-folder"
     notes.guess(f"A file's label is {origin} (card keys: name_pattern, label_column).")
     return labels
 

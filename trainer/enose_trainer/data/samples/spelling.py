@@ -14,14 +14,14 @@ def _plain(name: str) -> str:
 
 
 def common_spellings(
-    names: Iterable[str | None], fixed: Collection[str], role: str, notes: Notes
+    counts: Counter[str], fixed: Collection[str], role: str, notes: Notes
 ) -> dict[str, str]:
-    """For each of `names` that is another spelling of a more common one, that more common one.
+    """For each name that is another spelling of a more common one, that more common name.
 
     The names in `fixed` are never changed. `role` is "label" or "group".
     """
     spellings = defaultdict(list)
-    for name, _ in Counter(filter(None, names)).most_common():
+    for name, _ in counts.most_common():
         spellings[_plain(name)].append(name)
     changes: dict[str, str] = {}
     for same in spellings.values():

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from enose_trainer.common.arrays import Floats
-from enose_trainer.common.limits import MAX_AMOUNTS, MAX_MAGNITUDE
+from enose_trainer.common.limits import MAX_AMOUNTS, MAX_MAGNITUDE, check_samples
 from enose_trainer.common.safe_text import checked_name, from_spreadsheet_cell
 from enose_trainer.data.card import Card
 from enose_trainer.data.cells.numbers import is_missing, split_unit, to_number
@@ -88,6 +88,8 @@ def find_runs(
     for column in filter(None, (label, group)):
         changes |= column.values()[1:] != column.values()[:-1]
 
+    check_samples(table.file, int(changes.sum()))
+
     @cache
     def name_of(text: str) -> str:
         return checked_name(from_spreadsheet_cell(text), "")
@@ -106,8 +108,24 @@ def find_runs(
             as_amount(amounts[start].tolist()),
             text_at(start, group, "group") or None,
         )
-        runs.append(Run(runs.pop().start if runs and runs[-1].tag == tag else start, stop, tag))
+        _append(runs, Run(start, stop, tag))
     return runs
+
+
+def renamed_runs(runs: Sequence[Run], role: str, changes: Mapping[str, str]) -> list[Run]:
+    """`runs` with some labels or groups renamed. Neighbours that become equal are joined."""
+    joined: list[Run] = []
+    for start, stop, tag in runs:
+        if name := changes.get(getattr(tag, role)):
+            tag = tag._replace(label=name) if role == "label" else tag._replace(group=name)
+        _append(joined, Run(start, stop, tag))
+    return joined
+
+
+def _append(runs: list[Run], run: Run) -> None:
+    if runs and runs[-1].tag == run.tag:
+        run = run._replace(start=runs.pop().start)
+    runs.append(run)
 
 
 def as_amount(values: Sequence[float]) -> float | tuple[float, ...] | None:

@@ -1,0 +1,172 @@
+"""Columns that hold codes, flags or another layout, and must never quietly become gas sensors."""
+
+import numpy as np
+import pytest
+
+from enose_trainer.data import read_data, write_card
+from enose_trainer.errors import EnoseError
+
+ROWS = np.arange(60)
+RANDOM = np.random.default_rng(0)
+BLOCKS, SHUFFLED = ROWS // 20, RANDOM.permutation(ROWS // 20)
+NAMES = np.array(["gin", "rum", "tea"])
+
+
+def noise(level=500):
+    return (level + RANDOM.normal(0, 10, len(ROWS))).round(1)
+
+
+def table(**columns):
+    lines = [columns, *zip(*columns.values(), strict=True)]
+    return "".join(",".join(map(str, line)) + "\n" for line in lines)
+
+
+LEAKS = {
+    "a copy of the label": SHUFFLED + 1,
+    "a copy with a sensor's name": SHUFFLED * 12.5,
+    "one of the one-hot columns": 1 * (SHUFFLED == 1),
+    "a flag": RANDOM.integers(2, size=60),
+    "a flag of 0 and 255": 255 * RANDOM.integers(2, size=60),
+    "a cycle counter": ROWS // 2,
+    "a set point": 50 * (ROWS // 12),
+    "a board number": ROWS * 0 + 3,
+}
+
+
+@pytest.mark.parametrize("kind", LEAKS)
+def test_a_code_beside_the_label_is_left_out_aloud(write, caplog, kind):
+    name = "mq9" if "sensor's name" in kind else "x"
+    text = table(a=noise(), **{name: LEAKS[kind]}, b=noise(), label=NAMES[SHUFFLED])
+    assert read_data(write("a.csv", text)).sensors == ("a", "b")
+    assert f'`sensors."{name}" = ["{name}"]`' in caplog.text
+
+
+def test_a_number_for_each_bottle_is_asked_about(write, answer):
+    bottles = 2 * SHUFFLED + RANDOM.integers(2, size=60)
+    path = write("a.csv", table(a=noise(), bottle=bottles, label=NAMES[SHUFFLED]))
+    dataset = answer(path, "group_column")
+    assert (dataset.sensors, len(dataset.groups)) == (("a",), 6)
+
+
+def test_a_value_for_each_file_is_left_out(write, tmp_path, caplog):
+    for number, name in enumerate(["gin.1", "gin.2", "rum.1", "rum.2"]):
+        write(f"{name}.csv", table(time=ROWS, a=noise(), ppm=ROWS * 0 + 12.5 * number))
+    assert read_data(tmp_path).sensors == ("a",)
+    assert '`amount_column = "ppm"`' in caplog.text
+
+
+def test_coarse_and_dead_sensors_stay(write):
+    coarse = {"tvoc": RANDOM.integers(4, size=60), "eco2": 400 + ROWS // 20 % 2 + ROWS // 50}
+    text = table(time=ROWS, **coarse, mq3=ROWS * 0, a=noise())
+    assert read_data(write("gin.csv", text)).sensors == ("tvoc", "eco2", "mq3", "a")
+
+
+def test_the_user_can_name_any_column_as_a_sensor(write):
+    path = write("a.csv", table(a=noise(), x=ROWS % 2, label=NAMES[BLOCKS]))
+    assert read_data(path, sensors=["X"]).sensors == ("x",)
+
+
+@pytest.mark.parametrize("order", [BLOCKS, SHUFFLED])
+@pytest.mark.parametrize("extra", [{}, {"time": ROWS / 2}])
+def test_a_label_under_another_name_is_never_lost(write, answer, order, extra):
+    sensors = {"a": noise() + 100 * order, "b": noise(), "c": noise()}
+    path = write("log.csv", table(**extra, **sensors, y=order))
+    assert answer(path, "label_column").labels == ("0", "1", "2")
+    path = write("log.csv", table(**extra, **sensors, Jenis=NAMES[order]))
+    assert (answer(path, "label_column") if extra else read_data(path)).labels == tuple(NAMES)
+
+
+def test_files_called_train_and_test_do_not_hide_the_label(write, tmp_path, answer):
+    for name in ("train", "test"):
+        write(f"{name}.csv", table(a=noise() + 90 * (ROWS // 30), b=noise(), y=ROWS // 30))
+    assert answer(tmp_path, "label_column").labels == ("0", "1")
+
+
+def test_a_label_code_without_a_header(write, answer):
+    text = table(a=noise() + 100 * SHUFFLED, b=noise(), c=noise(), y=SHUFFLED).partition("\n")[2]
+    dataset = answer(write("rows.csv", text), "label_column")
+    assert (dataset.sensors, dataset.labels) == (("s1", "s2", "s3"), ("0", "1", "2"))
+
+
+def test_a_phase_in_labelled_files_is_not_the_label(write, tmp_path):
+    for name in NAMES:
+        phases = np.array(["air", "sniff", "purge"])[BLOCKS]
+        write(f"{name}.csv", table(time=ROWS, phase=phases, odor_name=[name] * 60, a=noise()))
+    assert read_data(tmp_path).labels == tuple(NAMES)
+
+
+def test_a_models_labels_are_known_under_any_name(write, model_of):
+    model = model_of(write("old.csv", table(a=noise(), label=NAMES[BLOCKS])))
+    new = write("new.csv", table(a=noise(), drink=np.char.title(NAMES[BLOCKS])))
+    assert read_data(new, model=model).labels == tuple(NAMES)
+
+
+def test_a_target_with_measured_values_is_asked_about(write, answer):
+    dataset = answer(write("a.csv", table(a=noise(), target=noise(20))), "amount_column")
+    assert (dataset.labels, len(dataset.amount_values)) == ((), 60)
+
+
+def test_one_hot_labels_with_a_flag_beside_them_and_rows_of_none(write, answer):
+    marks = {name: 1 * (number == BLOCKS) for number, name in enumerate(NAMES)}
+    path = write("a.csv", table(a=noise(), door=ROWS % 7 // 4, **marks))
+    assert (read_data(path).labels, read_data(path).sensors) == (tuple(NAMES), ("a",))
+    del marks["tea"]
+    dataset = answer(write("a.csv", table(a=noise(), **marks)), "label_column")
+    assert [sample.label for sample in dataset.samples[::20]] == ["gin", "rum", None]
+
+
+def test_label_columns_that_overlap_are_refused(write):
+    write("dataset.toml", 'label_column = ["gin", "rum"]')
+    with pytest.raises(EnoseError, match="line 3: the label columns gin, rum must hold 0 or 1"):
+        read_data(write("a.csv", "a,gin,rum\n5,TRUE,FALSE\n6,1,1\n"))
+
+
+def test_a_card_may_say_that_there_is_no_label(write):
+    write("dataset.toml", 'label_column = ""')
+    dataset = read_data(write("gin.csv", table(time=ROWS, a=noise(), label=NAMES[BLOCKS])))
+    assert (dataset.labels, len(dataset.samples)) == ((), 1)
+    card = write_card(dataset, write("x", "").with_name("b.toml"))
+    assert read_data(card).labels == ()
+
+
+@pytest.mark.parametrize("order", ["in turn", "in blocks"])
+def test_long_format_with_named_channels(write, answer, order):
+    channel, time = (ROWS % 3, ROWS // 3) if order == "in turn" else (BLOCKS, ROWS % 20)
+    values = 100 * 10**channel + time
+    path = write(
+        "gin.csv", table(time=time, sensor=np.array(["mq2", "mq3", "temp"])[channel], v=values)
+    )
+    dataset = answer(path, "channel_column")
+    assert (dataset.sensors, dataset.rate_hz, dataset.labels) == (("mq2", "mq3"), 1, ("gin",))
+    assert dataset.samples[0].readings[[0, -1]].tolist() == [[100, 1000, 10000], [119, 1019, 10019]]
+
+
+def test_long_format_with_two_chips_a_torn_cycle_and_a_lost_step(write, answer):
+    rows = [
+        f"{chip},{step},{1000 * (step + 1) + 100 * chip + cycle},{20 + cycle / 7}"
+        for cycle in range(8)
+        for step in range(4)
+        for chip in (1, 2)
+        if (cycle, step) not in ((0, 0), (4, 2))
+    ]
+    path = write("gin.csv", "\n".join(["sensor_id,step,ohms,temperature", *rows]))
+    first, second = answer(path, "channel_column").samples
+    assert first.readings[:, :4].tolist() == [
+        [k + c for k in range(1100, 5000, 1000)] for c in range(1, 8)
+    ]
+    assert second.readings[3, 2] == 3204
+
+
+def test_sensors_in_rows_with_names_and_times(write, answer):
+    rows = {"time": ROWS / 2, "MQ2": 100 + np.sqrt(ROWS), "MQ3": 700 - np.sqrt(ROWS)}
+    text = "My nose\n" + "".join(
+        f"{name},{','.join(map(str, row))}\n" for name, row in rows.items()
+    )
+    dataset = answer(write("gin.csv", text), "transpose = true")
+    assert (dataset.sensors, dataset.rate_hz) == (("MQ2", "MQ3"), 2)
+    assert dataset.samples[0].readings[4].tolist() == [102, 698]
+
+
+def test_a_wide_table_of_labelled_rows_is_not_transposed(write):
+    rows = (f"{'gr'[i % 2]},{','.join(map(str, noise(300 * i)))}\n" for i in range(1, 7))
+    assert len(read_data(write("a.csv", "".join(rows))).samples) == 6
