@@ -8,8 +8,7 @@ from itertools import islice, takewhile
 from pathlib import Path, PurePosixPath
 
 from enose_trainer.common.limits import MAX_FILE_BYTES, MAX_FILES, read_bounded
-from enose_trainer.common.own_files import MANIFEST
-from enose_trainer.common.own_files import _manifest as listed_files
+from enose_trainer.common.own_files import MANIFEST, listed_files
 from enose_trainer.common.toml_file import load_toml
 from enose_trainer.data.card import Card
 from enose_trainer.data.formats import SUFFIXES, refuse_foreign
