@@ -139,6 +139,10 @@ class App:
         """The latest `verdict` event, or None if there is none or it no longer holds."""
         return self.instrument.verdict
 
+    def drifted(self) -> "str | None":
+        """The name of a channel that has drifted out of the trained range, or None."""
+        return self.instrument.drifted
+
     def readings(self) -> "dict[str, float | None]":
         """Each channel's latest value in its unit, by name. It is None if there is no good one."""
         nose = self.instrument

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     Event = dict[str, Any]
     Callback = Callable[[Event], object]
 
+SNIFF_DRIFT = "the baseline has left the trained range"
+CLIP_DRIFT = "the sensors have drifted, unless they are in a new or lasting odour"
+
 
 class Instrument(Listener):
     """Runs the sniff loop on the readings given to `feed`, and passes each event to `on_event`.
@@ -184,9 +187,9 @@ class Instrument(Listener):
     def _report_drift(self) -> None:
         """Give a notice when the drift begins and when it ends."""
         before, self.drifted = self.drifted, self._drift.channel
-        subject = "baseline" if self.loop.window.baseline else "sensors' level"
+        is_sniff = self.loop.window.baseline > 0
         if self.drifted and not before:
-            text = "the %s has left the trained range" % subject
-            self.notice("drifted", text, channel=self.drifted)
+            self.notice("drifted", SNIFF_DRIFT if is_sniff else CLIP_DRIFT, channel=self.drifted)
         elif before and not self.drifted:
-            self.notice("undrifted", "the %s is back in the trained range" % subject)
+            subject = "the baseline is" if is_sniff else "the readings are"
+            self.notice("undrifted", subject + " back in the trained range")

@@ -81,7 +81,9 @@ class SniffLoop:
         rig_sniff = count_readings(sniff["sniff_s"], rate_hz)
         self._rest_of_sniff = max(rig_sniff - (window.readings - window.baseline), 0)
 
-        self._onsets = [(c, Onset(rate_hz, window.level_share)) for c in window.onset_channels]
+        self._onsets = [
+            (c, Onset(window.rate_hz, window.level_share)) for c in window.onset_channels
+        ]
         late, span = (self._onsets[0][1].late, self._onsets[0][1].span) if self._onsets else (0, 0)
         self.clean_age = late + max(window.onset_delay, 0)
         self._known_at_onset = max(window.baseline + late + window.onset_delay, 1)

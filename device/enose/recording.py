@@ -91,7 +91,7 @@ def replay(
 def _sniff_start(player: "_Player", recording: "dict[str, Any]", window: "Window") -> int:
     """Where the sniff starts by this window's onset rule, which may watch other channels."""
     channels = [c for c in window.onset_channels if c in player.columns and window.follows_response]
-    onsets = [Onset(recording["rate_hz"], window.level_share) for _ in channels]
+    onsets = [Onset(window.rate_hz, window.level_share) for _ in channels]
     # The rule needs some clean air before the onset.
     if onsets and recording["baseline"] >= onsets[0].least_baseline:
         for number in range(recording["readings"]):

@@ -15,6 +15,8 @@ class Window:
         baseline: how many of its first readings are clean air. A clip has none.
         channels: the channels that must work.
         gas_channels: those of them that must recover after a sniff.
+        rate_hz: the rate by which the onset rule counts its times. A model's may differ a little
+            from the rig's.
         onset_channels: the channels in which the onset is searched for.
         level_share: a change of less than `1 / level_share` of a channel's level is no response.
         onset_delay: the readings from the end of the baseline to the onset.
@@ -37,9 +39,11 @@ class Window:
         if model and model.onset_channels:
             self.onset_channels = [self.channels[channel] for channel in model.onset_channels]
             self.level_share, self.onset_delay = model.onset_share, model.onset_delay
+            self.rate_hz = model.rate_hz or config["rate_hz"]
             self.follows_response = True
             return
         # Without a rule from the model, the rig's rule is used, as it is for recording.
+        self.rate_hz = config["rate_hz"]
         self.onset_channels = gas
         self.level_share = round(100 / config["sniff"]["onset_percent"]) if self.baseline else 1
         self.onset_delay = 0

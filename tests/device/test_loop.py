@@ -47,6 +47,7 @@ def play(*script, baseline=5, length=10, needed=(0,), other=None, duty=None, rul
             def settle(self): seen["notices"].append("new_baseline")
         class Model:
             onset_channels, onset_share, onset_delay = {rule}
+            rate_hz = 1
             baseline_readings, readings = {baseline}, {baseline + length}
         config = {config}
         loop = SniffLoop(config, Window(config, Model, {list(needed)}), Listener())
