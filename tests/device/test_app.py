@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from bench.hands import right_shares
 from enose.instrument import Instrument
 from enose_export.quantiser import quantise
 from enose_export.table import write_table
@@ -223,6 +224,12 @@ def test_a_sensor_that_lags_two_seconds_is_cut_as_the_trainer_cuts_it(tmp_path):
         install(tmp_path, fit(lagged, Recipe("pnn", "lda", sensors=("s2", "s3", "s4", "s5"))))
         events = live(tmp_path, day, extra)
         assert pick(events, "verdict", "label", "unknown") == [("gin", False), ("rum", False)]
+
+
+def test_an_onset_model_is_right_with_presses_from_3_s_late_to_5_s_early():
+    nose = fit(replace(simulate(), baseline_s="auto"))
+    shares = right_shares(nose, simulate(days=3, seed=3), (-3, 0, 5))
+    assert min(shares) == max(shares) >= 0.9
 
 
 def test_a_shortened_sniff_gives_its_verdict_sooner_and_stops_the_pump(tmp_path):

@@ -5,6 +5,7 @@ from textwrap import dedent
 
 import pytest
 
+from bench.month import simulate_days
 from enose_deploy.virtual.hardware import HARDWARE
 from tests.device.instrument import clip_nose, install, live, pick
 from tests.micropython import run
@@ -15,9 +16,9 @@ OUTPUTS = {"ready": READY, "fault": FAULT, "unknown": UNKNOWN, "active_low": Fal
 OUTPUTS["labels"] = {"gin": GIN, "brandy": GIN}
 
 HANDLE = """
-import asyncio, clock
+import clock
 clock.install()
-import json, machine, random, time
+import asyncio, json, machine, random, time
 from enose import app
 from wiring import Wiring
 
@@ -172,31 +173,23 @@ def test_a_loop_of_the_users_own_steps_the_nose_and_is_never_blocked(tmp_path):
 def test_the_nose_runs_beside_other_asyncio_tasks_and_stops_when_cancelled(tmp_path):
     install(tmp_path, sniff_nose(), outputs=OUTPUTS)
     code = f"""
-        let_others_run = asyncio.sleep_ms
-
-        def sleep_ms(ms):  # Only the simulated clock waits.
-            clock.sleep_ms(ms)
-            return let_others_run(0)
-
-        asyncio.sleep_ms = sleep_ms
-
         async def main():
             task = asyncio.create_task(nose.run_async())
             turns = 0
-            while not nose.verdict() and turns < 100_000:
+            while not nose.verdict() and turns < 10_000:
                 if nose.state() == "ready" and not script:
                     script.extend(SNIFFS["gin"][10:])
-                await let_others_run(0)
+                await asyncio.sleep_ms(50)
                 turns += 1
             note([turns / nose.instrument.number, machine.levels[{GIN}]])
             task.cancel()
-            await let_others_run(5)
+            await asyncio.sleep_ms(200)
             note(machine.levels[{GIN}])
 
         asyncio.run(main())
     """
     (turns_per_reading, on), off = pick(handle(tmp_path, code), "note", "value")
-    assert turns_per_reading > 5
+    assert turns_per_reading > 8
     assert (on, off) == (1, 0)
 
 
@@ -231,3 +224,10 @@ def test_the_watchdog_is_fed_and_restarts_the_board_only_after_a_crash(tmp_path,
             note([machine.watchdog.timeout == 8000, machine.levels[{READY}]])
     """
     assert pick(handle(tmp_path, code), "note", "value") == [True, [8000, 1], [restarts, 0]]
+
+
+def test_hours_of_drift_faults_errors_and_a_power_cut_leave_the_loop_running():
+    counts = simulate_days(0.15, round_s=300, cuts=1)
+    assert min(counts["faults"], counts["errors"]) >= 5
+    assert counts["right"] >= counts["presented"] - 1 > 30
+    assert [counts[name] for name in ("stuck_on", "not_ready", "unfed", "heap_growth")] == [0] * 4
