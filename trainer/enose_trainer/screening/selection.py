@@ -5,13 +5,10 @@ from dataclasses import replace
 from functools import cache
 from itertools import chain
 
-import numpy as np
-
 from enose_trainer.common.progress import track
 from enose_trainer.common.threads import one_thread
 from enose_trainer.data.dataset import Dataset
 from enose_trainer.errors import EnoseError
-from enose_trainer.features.fingerprints import fingerprints
 from enose_trainer.features.table import FeatureTable
 from enose_trainer.recipe import Recipe
 from enose_trainer.screening.choice import Tolerance, choose
@@ -21,9 +18,7 @@ from enose_trainer.screening.request import pose_problem, set_limits
 from enose_trainer.screening.results import Screening, SensorSet
 from enose_trainer.screening.searches import Part, search_parts, usable_pairs
 from enose_trainer.screening.unknowns import UnknownScores
-from enose_trainer.training import methods_for, prepare
-from enose_trainer.training.assessment import conclude
-from enose_trainer.training.model_choice import Trials
+from enose_trainer.training import prepare, train_folds
 from enose_trainer.training.splits import Split, inner_split, outer_split
 
 UNKNOWN_LOSS = 0.1
@@ -70,7 +65,6 @@ def select_sensors(
     table = prepare(dataset, recipe)
     names, problem = pose_problem(table)
     limits = set_limits(dataset, names, max_sensors, exactly, keep, costs)
-    methods = methods_for(table, recipe)
     split = outer_split(table, seed, recipe.split)
 
     # A choice needs searches on parts of its rows. The final choice uses those in the outer folds,
@@ -89,18 +83,9 @@ def select_sensors(
     unknowns = UnknownScores(table, whole, seed)
     final = choose(on_all, on_outer, limits, tolerance, unknowns.losses)
 
-    trials_of = cache(lambda sensors: Trials(_with_only(table, sensors)))
-    held_out = []
-    for (part, test), sensors in zip(
-        track(outer, "Training on held-out folds"), in_folds, strict=True
-    ):
-        trials = trials_of(sensors)
-        held_out.append((test, trials.judge(trials.best_nose(methods, part)[0], test)))
-    trials = trials_of(final.chosen.sensors)
-    nose, candidates = trials.best_nose(methods, split)
-    nose = replace(nose, fingerprints=np.unique(fingerprints(dataset, nose.frontend.channels)))
-    training = conclude(trials.table, split, nose, candidates, held_out, recipe)
-
+    with_only = cache(lambda sensors: _with_only(table, sensors))
+    fold_tables = [with_only(sensors) for sensors in in_folds]
+    training = train_folds(fold_tables, with_only(final.chosen.sensors), split, recipe)
     warning = describe_loss(final.chosen.sensors, unknowns)
     return Screening(
         replace(training, warnings=(*training.warnings, warning)) if warning else training,

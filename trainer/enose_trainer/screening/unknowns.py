@@ -1,10 +1,7 @@
 """How well a set of sensors rejects odours that the nose was not trained on.
 
-Two sensors may separate three labels perfectly, and still give a strange odour the same response
-as one of them. Leaving out a label cannot show this, because the search chose the sensors to
-separate that very label. So each set also gets made-up odours. In a made-up odour every sensor
-takes its response from a different sample: each response is familiar, but the pattern is new.
-Sensors of one kind take theirs from the same sample, because no real odour makes them disagree.
+Leaving out a label is too kind to a small set, because the search chose its sensors to separate
+that very label. So each set is also tested on made-up odours; see `measure_made_up`.
 """
 
 from collections.abc import Iterator
@@ -14,20 +11,15 @@ from functools import cache
 import numpy as np
 
 from enose_trainer.features.table import FeatureTable
-from enose_trainer.fitting.assembly import Assembly
 from enose_trainer.fitting.method import thin
-from enose_trainer.fitting.projection import class_statistics
-from enose_trainer.fitting.tuning import HeldOutFold, tune
 from enose_trainer.screening.request import pose_problem
-from enose_trainer.screening.searches import usable_pairs
 from enose_trainer.training.results import UnknownTest
 from enose_trainer.training.splits import Split
-from enose_trainer.training.unknown_test import measure_unknowns
+from enose_trainer.training.unknown_test import measure_made_up, measure_unknowns
 
 MOST_FOLDS = 3
 ROWS_PER_LABEL = 100
 FEWEST_ROWS = 400
-MADE_UP_ODOURS = 300  # In each fold.
 
 
 class UnknownScores:
@@ -57,33 +49,20 @@ class UnknownScores:
 
     def _narrowed(self, sensors: tuple[str, ...]) -> FeatureTable:
         channels = self._table.frontend.channels
-        gas = (c for c in channels if c.role == "sensor" and c.sensor in sensors)
-        return self._table.narrow(tuple(gas))
+        gas = [c for c in channels if c.role == "sensor" and c.sensor in sensors]
+        return self._table.narrow(gas, realign=False)
 
     def _left_out(self, sensors: tuple[str, ...]) -> UnknownTest | None:
         if len(set(self._split.fold)) < 2:
             return None
-        return measure_unknowns(self._narrowed(sensors), self._split, self._seed)
+        test = measure_unknowns(self._narrowed(sensors), self._split, self._seed)
+        return test and replace(test, made_up=self.made_up(sensors))
 
     def _made_up(self, sensors: tuple[str, ...]) -> float:
-        table, rng = self._narrowed(sensors), np.random.default_rng(self._seed)
-        folds, nearest = [], []
-        for train, test in usable_pairs(self._split):
-            frontend = table.scaled_frontend(train)
-            trained, classes = np.unique(table.classes[train], return_inverse=True)
-            features, assembly = frontend.features(table.levels[train]), Assembly()
-            statistics = class_statistics(features, classes)
-            assembly.add_unknown_test(statistics, features, classes, self._seed)
-            network, real = assembly.network(), frontend.features(table.levels[test])
-            known = np.isin(table.classes[test], trained)
-            truth = trained.searchsorted(table.classes[test][known])
-            folds.append(HeldOutFold(truth, network.run(real)["distances"][known], None))
-            # Every set draws the same samples, so the sets are compared on the same odours.
-            donors = rng.integers(len(test), size=(MADE_UP_ODOURS, len(self.everything)))
-            kinds = np.array([self._kind[c.sensor] for c in frontend.channels])
-            mixed = np.take_along_axis(real, donors[:, kinds[frontend.feature_channels]], axis=0)
-            nearest.append(network.run(mixed)["distances"].min(axis=1))
-        return float(np.mean(np.concatenate(nearest) > tune(folds).threshold))
+        """Sensors of one kind take the same sample, because no real odour makes them disagree."""
+        table = self._narrowed(sensors)
+        kinds = [self._kind[channel.sensor] for channel in table.frontend.channels]
+        return measure_made_up(table, self._split, self._seed, kinds)
 
 
 def _smaller(table: FeatureTable, split: Split, seed: int) -> Split:
