@@ -60,6 +60,7 @@ class Status:
         amount_unit: The unit of the model's amount, if it has exactly one.
         amount_units: The unit of each of the model's amounts, by its name.
         can_zero: Whether the model can take the present air as its clean air.
+        duty_cycle: The `scans` and `sleeps` of a heater that rests. No readings come in a sleep.
     """
 
     trigger: str
@@ -71,6 +72,13 @@ class Status:
     amount_unit: str | None
     amount_units: dict[str, str] | None = None
     can_zero: bool = False
+    duty_cycle: dict[str, int] | None = None
+
+    def seconds(self, reading: int) -> float:
+        """Return the time from the first reading to the one with this number."""
+        cycle = self.duty_cycle
+        sleeps = reading // cycle["scans"] * cycle["sleeps"] if cycle else 0
+        return (reading + sleeps) / self.rate_hz
 
 
 class Instrument:
@@ -96,7 +104,7 @@ class Instrument:
         self.observers: list[Callable[[Event], None]] = []
         kept = 2 * self.status.window + round(HISTORY_S * self.status.rate_hz) + 10
         self._history: deque[tuple[int, Reading]] = deque(maxlen=kept)
-        sleeps = (status.get("duty_cycle") or {}).get("sleeps", 0)
+        sleeps = self.status.duty_cycle["sleeps"] if self.status.duty_cycle else 0
         self._silence_s = silence_s + (2 + sleeps) / self.status.rate_hz
         self._heard_at = time.monotonic()
         for channel, cause in status["faults"].items():

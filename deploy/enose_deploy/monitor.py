@@ -137,7 +137,7 @@ def describe_result(instrument: Instrument, event: Event) -> str | None:
         words = "no verdict: the odour was missed"
     else:
         return None
-    return f"{event['reading'] / status.rate_hz:8.1f} s  {words}"
+    return f"{status.seconds(event['reading']):8.1f} s  {words}"
 
 
 def describe_present(instrument: Instrument) -> list[str]:

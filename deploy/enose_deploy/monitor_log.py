@@ -79,7 +79,7 @@ class _Rows:
         self._reading, self._verdict, self._notes = {}, {}, []
         amounts = [verdict.get("amounts", {}).get(name) for name in self._mixture]
         return [
-            round(reading["reading"] / self._instrument.status.rate_hz, 3),
+            round(self._instrument.status.seconds(reading["reading"]), 3),
             self._instrument.state,
             *reading["values"],
             *map(verdict.get, VERDICT_KEYS),

@@ -8,12 +8,11 @@ from itertools import product
 from statistics import fmean
 from typing import TypeAlias
 
-from enose_trainer.common.limits import MAX_CLASSES, MAX_FILES
+from enose_trainer.common.limits import MAX_AMOUNTS, MAX_CLASSES, MAX_FILES
 from enose_trainer.common.safe_text import checked_name
 from enose_trainer.data.dataset import Amount
 from enose_trainer.data.names import fold
 from enose_trainer.errors import EnoseError
-from enose_trainer.nose.model import MAX_AMOUNTS
 
 Levels: TypeAlias = Sequence[float] | Mapping[str, Sequence[float]]
 """The values of one amount, or the values of each of several amounts by its name."""

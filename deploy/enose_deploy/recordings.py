@@ -26,7 +26,7 @@ SIMULATED = b"# Simulated data from the virtual board: no real sensor or odour w
 
 OWN_COLUMNS = {
     "time_column": "time_s",
-    # "date_column": "recorded_at",
+    "date_column": "recorded_at",
     "label_column": "label",
     "group_column": "group",
 }
@@ -107,7 +107,7 @@ class Recordings:
         notes["group"] = spreadsheet_cell(group)
         for amount, value in zip(self.plan.amounts, glass.amounts, strict=True):
             notes[amount.name] = repr(value)
-        if getattr(self.card, "date_column", 0):
+        if self.card.date_column:
             start = datetime.now().astimezone() - timedelta(seconds=length_s)
             notes[self.card.date_column] = start.isoformat(timespec="milliseconds")
         return notes

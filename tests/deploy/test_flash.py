@@ -7,6 +7,7 @@ import pytest
 from enose_deploy import install
 from enose_deploy.flash import flash
 from enose_deploy.link import LinkLost, connect
+from enose_deploy.monitor import monitor
 from enose_deploy.record import record
 from enose_deploy.rig import rig_text
 from enose_deploy.virtual.hardware import HARDWARE, Hardware
@@ -252,6 +253,10 @@ def test_the_models_duty_cycle_reaches_the_board(empty, tmp_path):
     config = json.loads((empty / "enose_board/1/rig.json").read_bytes())
     assert config["duty_cycle"] == {"scans": 2, "sleeps": 3}
     assert [channel for channel, _ in config["sources"]] == [1, 2, 3]
+    monitor("virtual", count=2, log_file=tmp_path / "log.csv")
+    rows = (tmp_path / "log.csv").read_text(encoding="utf-8").splitlines()[1:5]
+    scans = [round(float(row.split(",")[0]) * rig.rate_hz) for row in rows]
+    assert [scan - scans[0] for scan in scans] == [0, 1, 5, 6]
 
 
 def test_a_full_flash_is_refused(empty, new, rig, monkeypatch):

@@ -159,6 +159,18 @@ def test_a_model_of_ai_studio_data_fits_the_bme688_preset_alone(tmp_path, real_d
         check_fit(nose, edited(tmp_path, BME688, "celsius = 200", "celsius = 250"))
 
 
+def test_a_model_of_bme690_data_does_not_fit_a_bme688(tmp_path, real_data):
+    document = json.loads((real_data / "formats" / "bme688.bmerawdata").read_bytes())
+    document["configHeader"]["boardType"] = "board_690"
+    (tmp_path / "air.bmerawdata").write_text(json.dumps(document), encoding="utf-8")
+    dataset = read_data(tmp_path / "air.bmerawdata")
+    units = {channel.name: channel.unit for channel in dataset.channels}
+    nose = replace(nose_of(units, Timing("clips", dataset.rate_hz, (0, 2))), rig=dataset.rig)
+    names = {name: name.replace("690", "688") for name in units}
+    with pytest.raises(EnoseError, match="driver was bme690, and is now bme688"):
+        check_fit(nose, load_text(tmp_path, BME688), names)
+
+
 def test_the_default_rig_fits_a_model_of_the_simulated_array(tmp_path):
     sources = check_fit(sniff_nose(), load_text(tmp_path, MQ8))
     assert sources == tuple(Source(channel, -3) for channel in range(8))

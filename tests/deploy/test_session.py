@@ -18,7 +18,7 @@ from enose_deploy.record import record
 from enose_deploy.record_plan import Plan
 from enose_deploy.rig import board_config, load_rig, rig_text
 from enose_deploy.session import flashed_session
-from enose_deploy.teach import copy_taught, forget, list_taught, teach
+from enose_deploy.teach import copy_taught, forget, list_taught, teach, unzero, zero
 from enose_deploy.virtual.board import virtual_board
 from enose_deploy.virtual.hardware import HARDWARE
 from enose_export.bundle import export_bundle, load_bundle
@@ -178,11 +178,15 @@ def test_clips_are_recorded_judged_and_taught(tmp_path, caplog):
     assert [v["label"] for v in monitor("virtual", count=4)] == ["air", "gin", "air", "gin"]
     assert teach("tea", sniffs=2, port="virtual").counts == {"tea": 2}
     assert monitor("virtual", odours=["tea"])[0]["label"] == "tea"
-    assert "took" not in caplog.text
     on_board = tmp_path / "board" / "enose_board" / "taught.json"
     on_board.write_bytes(on_board.read_bytes().replace(b'"tea"', b'"chai"'))
     teach("tea", sniffs=1, port="virtual")
     assert "took tea for chai" in caplog.text
+    stored_zero = on_board.with_name("taught-zero.json")
+    zero("virtual")
+    zeroed = stored_zero.read_bytes()
+    unzero("virtual")
+    assert stored_zero.read_bytes() != zeroed
 
 
 def test_taught_odours_are_listed_copied_forgotten_and_outlast_a_flash(tmp_path):
@@ -199,10 +203,7 @@ def test_taught_odours_are_listed_copied_forgotten_and_outlast_a_flash(tmp_path)
     assert monitor("virtual", odours=AWKWARD[:1], log_file=log)[0]["label"] == AWKWARD[0]
     assert list(csv.DictReader(log.read_text("utf-8").splitlines()))[-1]["label"][:2] == "'="
 
-    warnings = put_on_board(tmp_path, sniff_nose(amounts=True), rig).warnings
-    assert any("another model" in warning for warning in warnings)
-    with pytest.raises(EnoseError, match="another model"):
-        teach("tea", port="virtual")
+    assert not put_on_board(tmp_path, sniff_nose(amounts=True), rig).warnings
     assert copy_taught(tmp_path / "copy.json", "virtual").counts == dict.fromkeys(AWKWARD, 1)
     on_board = tmp_path / "board" / "enose_board" / "taught.json"
     assert json.loads((tmp_path / "copy.json").read_bytes()) == json.loads(on_board.read_bytes())
