@@ -41,4 +41,6 @@ bench: setup
 	$(BIN)/python -m bench
 
 bench-device: setup
+	$(INSTALL) --editable ".[bench]"
 	$(BIN)/python -m bench.device
+	$(BIN)/python -m bench.c_runtime

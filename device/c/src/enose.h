@@ -44,7 +44,8 @@ typedef struct {
 
     /* The rest is private. */
     uint8_t next_fault, changes;
-    bool away;
+    int8_t decimals;
+    bool has_decimals, away;
     int32_t previous, repeats;
     int32_t baseline, noise, peak, left, closest, extreme;
 } enose_channel;
@@ -75,7 +76,9 @@ typedef struct {
  */
 bool enose_due(enose *nose, uint32_t now_ms);
 
-/* Give `channel` the value `value` / 10^`decimals`, in the unit of the training data. */
+/* Give `channel` the value `value` / 10^`decimals`, in the unit of the training data. Use as many
+ * decimals as the sensor really has, since the last digit counts as noise.
+ */
 void enose_set(enose *nose, size_t channel, int32_t value, int decimals);
 
 /* Give `channel` the `count` of an ADC. A count of 0 or `full_scale` is a fault. */

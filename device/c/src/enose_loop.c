@@ -17,7 +17,11 @@ static void enter(enose *nose, uint8_t state, int32_t countdown)
 static void take(enose *nose, const int32_t *reading)
 {
     if (has_baseline(nose)) enose_follow_response(nose, reading);
-    enose_feed(&nose->model, reading);
+    int32_t *scaled = nose->reading + nose->model.channels;
+    for (size_t c = 0; c < nose->model.channels; c++) {
+        scaled[c] = enose_scale(&nose->model, c, reading[c], -nose->channel[c].decimals);
+    }
+    enose_feed(&nose->model, scaled);
 }
 
 /* Begin a window whose first `past` readings are in the ring already. */

@@ -31,18 +31,21 @@ void enose_start(enose_model *model)
     model->fed = 0;
 }
 
-int32_t enose_scale(const enose_model *model, size_t channel, int32_t value, int power)
+int32_t enose_times_ten_to(int32_t value, int tens)
 {
-    int32_t tens = plus(byte_at(record_bytes(model->timing) + channel) - EXPONENT_OFFSET, power);
-    for (; tens > 0 && value && magnitude(clamp(value, WIDE)) < WIDE; tens--) {
-        value = magnitude(value) > WIDE / 10 ? (value < 0 ? -WIDE : WIDE) : 10 * value;
-    }
+    for (; tens > 0; tens--) value = 10 * clamp(value, WIDE / 10 + 1);
     if (tens < -9) return 0;
     int32_t divisor = 1;
     for (; tens < 0; tens++) divisor *= 10;
     /* Round to the nearest integer, and a half to the even one, as the desktop does. */
     int32_t whole = divide(value, divisor), rest = minus(value, times(whole, divisor));
     return clamp(whole + (2 * rest + (whole & 1) > divisor), WIDE);
+}
+
+int32_t enose_scale(const enose_model *model, size_t channel, int32_t value, int power)
+{
+    int exponent = byte_at(record_bytes(model->timing) + channel) - EXPONENT_OFFSET;
+    return enose_times_ten_to(value, exponent + power);
 }
 
 bool enose_feed(enose_model *model, const int32_t *reading)

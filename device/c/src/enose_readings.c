@@ -31,18 +31,23 @@ bool enose_due(enose *nose, uint32_t now_ms)
     return true;
 }
 
-static void store(enose *nose, size_t channel, int32_t value, bool at_rail)
+static void set_fault(enose_channel *channel, bool at_rail)
 {
-    if (nose->channel[channel].next_fault == ENOSE_LATE) return;
-    nose->reading[channel] = value;
-    nose->channel[channel].next_fault = at_rail ? ENOSE_RAIL : ENOSE_WORKING;
+    if (channel->next_fault == ENOSE_LATE) return;
+    channel->next_fault = at_rail ? ENOSE_RAIL : ENOSE_WORKING;
 }
 
+/* The loop works on a channel's own integers, as it does in MicroPython. They keep the decimals of
+ * the first value, and are scaled only on their way into the model.
+ */
 void enose_set(enose *nose, size_t channel, int32_t value, int decimals)
 {
     if (channel >= nose->model.channels) return;
-    value = enose_scale(&nose->model, channel, value, -decimals);
-    store(nose, channel, value, magnitude(value) == WIDE);
+    enose_channel *own = nose->channel + channel;
+    if (!own->has_decimals) own->has_decimals = true, own->decimals = (int8_t)decimals;
+    nose->reading[channel] = enose_times_ten_to(value, own->decimals - decimals);
+    int32_t scaled = enose_scale(&nose->model, channel, value, -decimals);
+    set_fault(own, magnitude(scaled) == WIDE || magnitude(nose->reading[channel]) == WIDE);
 }
 
 void enose_set_adc(enose *nose, size_t channel, int32_t count, int32_t full_scale)
@@ -50,7 +55,7 @@ void enose_set_adc(enose *nose, size_t channel, int32_t count, int32_t full_scal
     if (count > 0 && count < full_scale) {
         enose_set(nose, channel, count, 0);
     } else if (channel < nose->model.channels) {
-        store(nose, channel, 0, true);
+        set_fault(nose->channel + channel, true);
     }
 }
 

@@ -44,7 +44,7 @@ int enose_follow_recovery(enose *nose);
 bool enose_find_faults(enose *nose);
 
 /* Start `nose`, whose model is loaded. The latest readings go where the layers' buffers are, since
- * the two are never needed together.
+ * the two are never needed together. `reading` has room for two readings.
  */
 void enose_start_loop(enose *nose, const int32_t *rules, enose_channel *channels, int32_t *reading,
                       int32_t warm_up);

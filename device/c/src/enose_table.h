@@ -103,6 +103,9 @@ enose_error enose_check_file(const int32_t *table, size_t bytes);
 void enose_open(enose_model *model, const int32_t *table, size_t bytes, int32_t *work,
                 enose_layer_runner run_layer);
 
+/* value * 10^tens, rounded. It saturates at WIDE. */
+int32_t enose_times_ten_to(int32_t value, int tens);
+
 /* The number of values in `buffer`, or 0 if no layer before the record `end` writes it. */
 size_t enose_buffer_width(const enose_model *model, int32_t buffer, const int32_t *end);
 

@@ -11,7 +11,7 @@ from enose_trainer.nose.model import Nose
 
 AVR_TABLE_BYTES = 60_000
 """An AVR reads its constants with 16-bit addresses, and the sketch has constants too."""
-_CHANNEL_BYTES = 41  # The state of a channel, and its latest reading.
+_CHANNEL_BYTES = 47  # The state of a channel, and its latest reading before and after scaling.
 
 
 @dataclass(frozen=True)

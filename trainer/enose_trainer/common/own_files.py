@@ -187,6 +187,3 @@ def _not_ours(paths: list[Path]) -> EnoseError:
         "changed since. Nothing was replaced. Choose another name for the output, or move or "
         "delete the file."
     )
-
-
-_manifest = listed_files

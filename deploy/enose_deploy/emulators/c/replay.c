@@ -55,16 +55,11 @@ static void write_decimal(int32_t number)
     for (; place; place /= 10) write_char((char)('0' + number / place % 10));
 }
 
-static void read_reading(void)
-{
-    for (size_t c = 0; c < ENOSE_CHANNELS; c++) nose.reading[c] = read_word();
-}
-
 static void replay_window(int32_t readings)
 {
     uint32_t start = 0;
     while (readings--) {
-        read_reading();
+        for (size_t c = 0; c < ENOSE_CHANNELS; c++) nose.reading[c] = read_word();
         start = count_cycles();
         enose_feed(&nose.model, nose.reading);
     }
@@ -75,12 +70,13 @@ static void replay_window(int32_t readings)
 /* Only the first verdict counts. The readings are the model's integers, and none is a fault. */
 static void replay_recording(int32_t readings)
 {
+    const int8_t exponents[] = ENOSE_EXPONENTS;
     bool judged = false;
     enose_begin(&nose, 0);
     enose_skip_baseline(&nose);
     while (readings--) {
-        read_reading();
         for (size_t c = 0; c < ENOSE_CHANNELS; c++) {
+            enose_set(&nose, c, read_word(), exponents[c]);
             nose.channel[c].next_fault = ENOSE_WORKING;
             nose.channel[c].may_rest = true;
         }

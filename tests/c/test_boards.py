@@ -1,0 +1,134 @@
+"""Trained models on the desktop's compiler, on emulated AVRs and on an emulated Cortex-M0+."""
+
+import json
+from dataclasses import replace
+from functools import cache
+
+import pytest
+
+from bench.cortex import TOOLS, Program
+from enose_deploy.emulate import emulate
+from enose_deploy.emulators.c_runner import REPLAY, WINDOW, c_runner, task
+from enose_deploy.emulators.runner import Request
+from enose_deploy.replay import differences, parse
+from enose_export.bundle import export_bundle, load_bundle
+from enose_export.quantiser import quantise_at
+from enose_trainer.calibration import calibrate
+from enose_trainer.data.dataset import Amount
+from enose_trainer.errors import EnoseError
+from enose_trainer.features.windows import cut_windows
+from enose_trainer.recipe import Recipe
+from enose_trainer.simulation import simulate
+from enose_trainer.training import fit
+from tests.c.building import HERE, library_in, need, sources
+from tests.export.networks import ROW, SNIFF, random_nose, windows
+
+AVR = ("avr-gcc", "simavr")
+
+
+@cache
+def sniffs(seed=0, days=3):
+    return simulate(days=days, repeats=2, sensors=3, strengths=(0.5, 1), seed=seed)
+
+
+def mixture():
+    samples = [replace(s, amount=(s.amount, 3 / s.amount + len(s.label))) for s in sniffs().samples]
+    return replace(sniffs(), samples=tuple(samples), mixture=(Amount("a", "ppm"), Amount("b")))
+
+
+NOSES = {
+    "bp": lambda: fit(sniffs(), Recipe("bp", "none")),
+    "rbf": lambda: fit(sniffs(), Recipe("rbf-vector", "lda")),
+    "pnn": lambda: fit(sniffs(), Recipe("pnn", "angle")),
+    "calibrated": lambda: calibrate(fit(sniffs(), Recipe("pnn", "lda")), sniffs(1, 1)).nose,
+    "mixture": lambda: fit(mixture(), Recipe("rbf", "lda")),
+}
+
+
+@pytest.fixture(scope="module", params=NOSES)
+def trained(request, tmp_path_factory):
+    nose = NOSES[request.param]()
+    bundle, model = library_in(tmp_path_factory.mktemp(request.param), nose)
+    raw = cut_windows(sniffs(2, 1), nose.frontend.channels, nose.frontend.timing).readings
+    integers = model.to_integers(raw)
+    integers[1, ::3] = [2**31 - 1, -(2**31), 0]
+    return bundle, model, integers
+
+
+@pytest.mark.parametrize("board", ["c", "mega"])
+def test_a_trained_model_matches_the_reference(trained, board):
+    need(*(AVR if board == "mega" else ["cc"]))
+    bundle, model, integers = trained
+    with c_runner(bundle, Request(board)) as runner:
+        assert differences(runner.run("c", integers).outputs, model.run(integers)) == []
+
+
+def test_a_trained_model_matches_the_reference_on_a_cortex_m0(trained):
+    need(f"{TOOLS}gcc")
+    bundle, model, integers = trained
+    files = [*sources(bundle).glob("*.c"), REPLAY / "replay.c", HERE / "cortex.c"]
+    program = Program(files, ["replay_in_memory"], "-Os", f"-I{sources(bundle)}", f"-I{REPLAY}")
+    tasks = program.core.place(b"".join(task(WINDOW, w) for w in integers[:3]) + bytes(4))
+    text = program.core.place(bytes(4000))
+    length, _ = program.call("replay_in_memory", tasks, text)
+    printed = program.core.words(text, 1000).astype("<i4").tobytes()[:length].decode()
+    assert differences(parse(printed.replace(";", "\n"), 3)[0], model.run(integers[:3])) == []
+
+
+def test_a_table_beyond_32_kb_runs_on_the_mega_and_is_refused_on_the_uno(tmp_path):
+    need(*AVR)
+    nose = random_nose("everything", channels=40, hidden=330, timing=ROW, amounts=3)
+    bundle, model = library_in(tmp_path, nose, quantise_at(nose, 16))
+    assert len(bundle.table) > 2**15
+    integers = model.to_integers(windows(40, ROW, 5))
+    with c_runner(bundle, Request("mega")) as runner:
+        assert differences(runner.run("c", integers).outputs, model.run(integers)) == []
+    refusal = pytest.raises(
+        EnoseError, match=r"does not fit the uno: it needs [\d,]+ bytes of flash"
+    )
+    with refusal, c_runner(bundle, Request("uno")):
+        pass
+
+
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("exported")
+    export_bundle(fit(replace(sniffs(), baseline_s="auto"), Recipe("pnn", "lda")), folder)
+    return load_bundle(folder)
+
+
+def test_emulate_on_the_uno_runs_the_sniff_loop_and_reports_its_needs(exported):
+    need(*AVR)
+    found = emulate(exported, replace(sniffs(2, 1), baseline_s="auto"), board="uno")
+    assert (found.mismatches, found.samples, found.sniff_loop_verdicts) == (0, 16, 16)
+    assert len(exported.table) < found.flash_bytes < 32_768
+    assert 0 < found.ram_bytes < 2048 and found.cycles > 0
+
+
+def test_emulate_notices_an_edited_library(tmp_path):
+    need("cc")
+    bundle, model = library_in(tmp_path, random_nose("tanh", timing=SNIFF))
+    integers = model.to_integers(windows(6, SNIFF, 5))
+    layers = sources(bundle) / "enose_layers.c"
+    layers.write_text(layers.read_text().replace("excess *= 128", "excess *= 127"))
+    with c_runner(bundle, Request("c")) as runner:
+        assert differences(runner.run("c", integers).outputs, model.run(integers))
+    other = replace(bundle, table=bundle.table[:-4] + b"1234")
+    with pytest.raises(EnoseError, match=r"not that of model\.bin"), c_runner(other, Request("c")):
+        pass
+
+
+@pytest.mark.parametrize(("board", "package"), [("c", "gcc"), ("mega", "gcc-avr avr-libc simavr")])
+def test_a_missing_tool_is_named_with_the_way_to_install_it(exported, monkeypatch, board, package):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.delenv("CC", raising=False)
+    with pytest.raises(EnoseError, match=f"not installed.*apt install {package}"):
+        emulate(exported, sniffs(), board=board)
+
+
+def test_the_library_has_the_projects_version(exported):
+    from importlib.metadata import version
+
+    library = sources(exported).parent
+    assert json.loads((library / "library.json").read_text())["version"] == version("enose")
+    assert f"\nversion={version('enose')}\n" in (library / "library.properties").read_text()
