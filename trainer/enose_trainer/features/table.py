@@ -48,11 +48,6 @@ class FeatureTable:
     amount_values: Floats | None
 
     @property
-    def amounts(self) -> Floats | None:
-        """TEMPORARY: the first amount."""
-        return None if self.amount_values is None else self.amount_values[:, 0]
-
-    @property
     def rows(self) -> Ints:
         return np.arange(len(self.levels))
 

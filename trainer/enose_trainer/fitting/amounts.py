@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.linear_model import RidgeCV
+from sklearn.linear_model import Ridge, RidgeCV
 
 from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.nose.layers import Activation, Layer, append
 from enose_trainer.nose.model import Examples
 
 PENALTIES = np.logspace(-1, 3, 9)
+BLOCK_PENALTY = 3.0
 RANGE_MARGIN = 0.05
 CEILING_FACTORS = (1.1, 4.0)  # The lowest is above the margin, so that a ceiling is out of range.
 TOP_AMOUNTS = 10
@@ -50,7 +51,11 @@ class AmountLines:
 
 
 def fit_lines(
-    features: Floats, classes: Ints, amounts: Floats, importance: Floats | None = None
+    features: Floats,
+    classes: Ints,
+    amounts: Floats,
+    importance: Floats | None = None,
+    blocks: Ints | None = None,
 ) -> AmountLines:
     """Fit one amount on both scales, and keep the one with the smaller leave-one-out error.
 
@@ -59,6 +64,8 @@ def fit_lines(
         classes: The class of each row. A class with no known amount gets the estimate 0.
         amounts: The amount of each row. Rows with NaN are not used.
         importance: The weight of each row, by default 1.
+        blocks: A number for each row. Rows with the same number, such as those of one group, have
+            related errors. By default, all rows are independent.
     """
     known = amounts[~np.isnan(amounts)]
     scales = [AmountScale(signed=bool((known < 0).any()))]
@@ -67,7 +74,8 @@ def fit_lines(
         knee = known.min() / 10 if known.min() else known[known > 0].min()
         scales.append(AmountScale(float(max(knee, known.max() / 10_000))))
     importance = np.ones(len(amounts)) if importance is None else importance
-    fits = [_fit_on_scale(features, classes, amounts, importance, scale) for scale in scales]
+    blocks = np.arange(len(amounts)) if blocks is None else blocks
+    fits = [_fit_on_scale(features, classes, amounts, importance, blocks, s) for s in scales]
     return min(fits, key=lambda fit: fit[0])[1]
 
 
@@ -86,7 +94,12 @@ def trained_range(examples: Examples) -> Floats | None:
 
 
 def _fit_on_scale(
-    features: Floats, classes: Ints, amounts: Floats, importance: Floats, scale: AmountScale
+    features: Floats,
+    classes: Ints,
+    amounts: Floats,
+    importance: Floats,
+    blocks: Ints,
+    scale: AmountScale,
 ) -> tuple[float, AmountLines]:
     """The lines on one scale, after their leave-one-out squared error in the user's unit."""
     weights = np.zeros((classes.max() + 1, features.shape[1]))
@@ -101,10 +114,16 @@ def _fit_on_scale(
             continue
         ridge = RidgeCV(PENALTIES, store_cv_results=True)
         ridge.fit(features[rows], targets, sample_weight=importance[rows])
-        weights[number], bias[number] = ridge.coef_, ridge.intercept_
         squared = ridge.cv_results_[:, np.flatnonzero(ridge.alpha_ == PENALTIES)[0]]
         slope = 1.0 if scale.knee is None else amounts[rows] + scale.knee
         error += float((squared * slope**2).sum())
+        # Leaving out one row is too easy when related rows stay in, so its penalty is too low. The
+        # error of a block is shared by all of its rows, and must be weighed that many times.
+        rows_per_block = rows.sum() / len(np.unique(blocks[rows]))
+        least = BLOCK_PENALTY * (rows_per_block - 1) * squared.mean() / targets.var()
+        if least > ridge.alpha_:
+            ridge = Ridge(least).fit(features[rows], targets, sample_weight=importance[rows])
+        weights[number], bias[number] = ridge.coef_, ridge.intercept_
     if scale.knee is None:
         return error, AmountLines(weights, bias, scale)
     return error, AmountLines(weights, bias, scale, scale.forward(np.maximum(ceilings, scale.knee)))

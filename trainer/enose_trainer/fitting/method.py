@@ -82,7 +82,10 @@ def fit_nose(table: FeatureTable, rows: Ints, method: Method, tuning: Tuning = T
         compensation=compensation,
         max_bytes=method.max_bytes,
     )
-    lines = [] if amounts is None else [fit_lines(features, classes, a) for a in amounts.T]
+    groups = len(np.unique(table.groups[rows]))
+    blocks = table.groups[rows] if groups > 1 else table.sample[rows]
+    columns = () if amounts is None else amounts.T
+    lines = [fit_lines(features, classes, column, blocks=blocks) for column in columns]
     words = nose.method
     if len(present) > 1 or (not table.labels and method.model != LINEAR):
         roles = np.array([channel.role for channel in frontend.channels])[frontend.feature_channels]
@@ -93,7 +96,7 @@ def fit_nose(table: FeatureTable, rows: Ints, method: Method, tuning: Tuning = T
             statistics,
             frontend.mean[kept],
             frontend.spread[kept],
-            groups=len(np.unique(table.groups[rows])),
+            groups=groups,
             samples=len(np.unique(table.sample[rows])),
         )
         projection = fit_projection(method.projection, data)

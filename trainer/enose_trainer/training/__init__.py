@@ -108,8 +108,3 @@ def prepare(dataset: Dataset, recipe: Recipe) -> FeatureTable:
 def _with_fingerprints(choice: Choice) -> Nose:
     hashes = fingerprints(choice.trials.table.dataset, choice.nose.frontend.channels)
     return replace(choice.nose, fingerprints=np.unique(hashes))
-
-
-def methods_for(table: FeatureTable, recipe: Recipe) -> Recipe:
-    """TEMPORARY: until screening/selection.py calls train_folds."""
-    return recipe

@@ -34,8 +34,8 @@ CLASSIFIERS = (
 )
 REGRESSORS = (
     Method(LINEAR, "none", rank=0),
-    Method("rbf", "pca", rank=1),
-    Method("bp", "pca", rank=2),
+    Method("bp", "pca", rank=1),
+    Method("rbf", "pca", rank=2),
     Method("bp", "none", rank=3),
 )
 
@@ -192,14 +192,3 @@ def _usable(split: Split) -> Pairs:
 def _tried(split: Split) -> Pairs:
     """The folds to compare methods on. Rows that cannot be divided have to be on both sides."""
     return _usable(split) or [(split.rows, split.rows)]
-
-
-# TEMPORARY: until screening/selection.py calls train_folds.
-def _best_nose(self, recipe, split):
-    self.choice = choose_noses([(self.table, split)], recipe)[0]
-    return self.choice.nose, self.choice.candidates
-
-
-Trials.best_nose = _best_nose
-_judge = Trials.judge
-Trials.judge = lambda t, *a: _judge(t, *a) if len(a) == 3 else t.choice.judge(a[1])
