@@ -19,6 +19,8 @@ DRIFT = (0.03, 3.0)
 
 AMOUNT_SLACK = 0.02
 NOVELTY_SLACK = 0.03
+PROBABILITY_SLACK = 0.02
+MOST_BORDERLINE = 0.1
 _BATCH_VALUES = 2**21
 
 
@@ -65,6 +67,22 @@ def other_verdict(found: Verdicts, expected: Verdicts) -> Bools:
     return differs
 
 
+def agrees_enough(found: Verdicts, expected: Verdicts) -> bool:
+    """Whether a table that gives `found` may stand for the float model that gives `expected`.
+
+    A sample that lies between two labels, or on the unknown threshold, can fall on either side
+    however exact the table is. In a small data set one such sample is more than 1%, so they are
+    counted apart from the clear differences.
+    """
+    lead = expected.confidence - expected.probabilities[np.arange(len(found.best)), found.best]
+    near_tie = (found.best != expected.best) & (lead < PROBABILITY_SLACK)
+    clear = other_answer(found, expected) & ~near_tie
+    other_distance = np.abs(found.novelty - expected.novelty) > NOVELTY_SLACK
+    clear |= (found.unknown != expected.unknown) & other_distance
+    borderline = other_verdict(found, expected) & ~clear
+    return bool(1 - clear.mean() >= LEAST_AGREEMENT and borderline.mean() <= MOST_BORDERLINE)
+
+
 def judge_examples(nose: Nose, model: FixedModel) -> tuple[Verdicts, Verdicts]:
     """The verdicts of `model` and of `nose` on the training examples, rebuilt as whole windows."""
     integer_levels, float_levels = [], []
@@ -88,12 +106,8 @@ def agreement(nose: Nose, model: FixedModel) -> float:
 def checked_agreement(nose: Nose, model: FixedModel) -> float:
     """The same as `agreement`, but it raises `EnoseError` if the share is too low for export."""
     found, expected = judge_examples(nose, model)
-    differs = other_verdict(found, expected)
-    share = 1 - float(differs.mean())
-    # A sample that lies on the threshold can fall on either side, however exact the table is.
-    same_distance = np.abs(found.novelty - expected.novelty) < NOVELTY_SLACK
-    excused = same_distance & ~other_answer(found, expected)
-    if np.mean(differs & ~excused) > 1 - LEAST_AGREEMENT:
+    share = 1 - float(other_verdict(found, expected).mean())
+    if not agrees_enough(found, expected):
         advice = "Train the model again, with more regularisation or as another kind of model"
         if has_large_offset(nose.frontend, nose.examples.levels).any():
             advice = f"The signal is very small beside its offset. {OFFSET_ADVICE}"

@@ -9,7 +9,13 @@ from itertools import pairwise
 import numpy as np
 
 from enose_export import fixed_layers as fixed
-from enose_export.agreement import LEAST_AGREEMENT, other_answer, other_verdict, perturbed_samples
+from enose_export.agreement import (
+    LEAST_AGREEMENT,
+    agrees_enough,
+    other_answer,
+    other_verdict,
+    perturbed_samples,
+)
 from enose_export.arithmetic import WIDE, saturate
 from enose_export.fixed_model import FixedModel
 from enose_export.frontend_lowering import choose_scale
@@ -21,7 +27,7 @@ from enose_export.table import table_bytes
 from enose_export.table_format_1 import format_1_bytes
 from enose_trainer.errors import EnoseError
 from enose_trainer.nose import layers as real
-from enose_trainer.nose.model import Nose
+from enose_trainer.nose.model import Nose, Verdicts
 
 TOLERANCE = 0.002
 """The share of verdicts that may change for the sake of a smaller table."""
@@ -36,11 +42,12 @@ def quantise(nose: Nose) -> FixedModel:
 
     Every layer starts at 16 bits. It gets 8 bits if that saves many bytes and changes few verdicts
     on the training examples and on perturbed copies of them, or if `nose.max_bytes` demands it.
-    Raises `EnoseError` if more than 1% of the examples would get another label or amount.
+    Raises `EnoseError` if more than 1% of the examples would clearly get another label or amount.
     """
     search = _Search(nose)
     model = search.build(())
-    if (share := search.agreement(model)) < LEAST_AGREEMENT:
+    share = search.agreement(model)
+    if share < LEAST_AGREEMENT and not agrees_enough(*search.verdicts(model)):
         raise EnoseError(
             f"fixed point agrees with the float model on only {share:.1%} of the training samples,"
             f" even with 16-bit weights, and {LEAST_AGREEMENT:.0%} is needed. Most precision is"
@@ -65,7 +72,7 @@ def quantise(nose: Nose) -> FixedModel:
         harm = {
             number: (search.changed(candidate) - changed + 1e-6) / savings[number]
             for number, candidate in candidates.items()
-            if search.agreement(candidate) >= LEAST_AGREEMENT
+            if search.agreement(candidate) >= min(share, LEAST_AGREEMENT)
         }
         if not harm:
             raise EnoseError(
@@ -120,10 +127,14 @@ class _Search:
         features = nose.frontend.features(np.concatenate(samples))
         self.seen = real.run_layers(nose.network.layers, features)
 
+    def verdicts(self, model: FixedModel) -> tuple[Verdicts, Verdicts]:
+        """What `model` and the float model say about the examples."""
+        levels, expected = self.examples
+        return model.verdicts(model.run_levels(levels)), expected
+
     def agreement(self, model: FixedModel) -> float:
         """The share of the examples that keep their label and their amounts."""
-        levels, expected = self.examples
-        return 1 - float(other_answer(model.verdicts(model.run_levels(levels)), expected).mean())
+        return 1 - float(other_answer(*self.verdicts(model)).mean())
 
     def changed(self, model: FixedModel) -> float:
         """The share of the perturbed samples whose label, amounts or unknown flag change."""

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from enose_export import fixed_layers as fixed
-from enose_export.agreement import agreement
+from enose_export.agreement import agreement, agrees_enough
 from enose_export.arithmetic import WIDE
 from enose_export.proof import prove_no_overflow
 from enose_export.quantiser import quantise, quantise_at
@@ -13,6 +13,7 @@ from enose_trainer.data import read_data
 from enose_trainer.errors import EnoseError
 from enose_trainer.features.windows import cut_windows
 from enose_trainer.nose import layers as real
+from enose_trainer.nose.model import Verdicts
 from enose_trainer.recipe import Recipe
 from enose_trainer.training import fit
 from tests.export.networks import CLASSIFIERS, CLIP, ROW, SNIFF, random_nose, windows
@@ -97,6 +98,43 @@ def test_weights_that_8_bits_would_spoil_are_widened():
 def test_weights_that_16_bits_spoil_are_refused():
     with pytest.raises(EnoseError, match=r"agrees .* on only \d+.*even with 16-bit.*lost in"):
         quantise(with_shared_weights(1e5))
+
+
+def verdicts(first_probability, novelty):
+    """Forty verdicts between two labels. The arguments describe the first few."""
+    first, novelties = np.full(40, 0.9), np.full(40, 0.5)
+    first[: len(first_probability)], novelties[: len(novelty)] = first_probability, novelty
+    probabilities = np.column_stack([first, 1 - first])
+    return Verdicts(probabilities.argmax(axis=1), probabilities, novelties, np.zeros(40, bool))
+
+
+@pytest.mark.parametrize(
+    ("found", "expected", "enough"),
+    [
+        (([0.498], []), ([0.502], []), True),
+        (([], [1.004]), ([], [1.0]), True),
+        (([0.49], []), ([0.6], []), False),
+        (([], [1.1]), ([], [0.9]), False),
+        (([0.498] * 5, []), ([0.502] * 5, []), False),
+    ],
+)
+def test_a_few_borderline_samples_do_not_stop_an_export(found, expected, enough):
+    assert agrees_enough(verdicts(*found), verdicts(*expected)) == enough
+
+
+def test_a_small_data_set_with_a_tie_is_quantised():
+    """Two examples lie on either side of a boundary, too close for fixed point to tell apart."""
+    nose = random_nose()
+    levels = nose.examples.levels[:40].copy()
+    best = nose.judge_levels(levels).best
+    start, end = levels[0].copy(), levels[np.argmax(best != best[0])].copy()
+    for _ in range(50):
+        middle = (start + end) / 2
+        same = nose.judge_levels(middle[None]).best[0] == best[0]
+        start, end = (middle, end) if same else (start, middle)
+    levels[:2] = start, end
+    nose = replace(nose, examples=replace(nose.examples, levels=levels))
+    assert agreement(nose, quantise(nose)) == 39 / 40
 
 
 def test_the_table_shrinks_to_its_limit_or_is_refused():
