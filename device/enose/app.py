@@ -84,11 +84,12 @@ class App:
     def __enter__(self) -> "App":
         return self
 
-    def __exit__(self, kind: "type | None", *_: object) -> None:
-        # After a crash the watchdog keeps running, so that it restarts the board.
-        if kind and issubclass(kind, Exception):
-            self._switch_off()
-        else:
+    def __exit__(self, kind: "type | None", error: "BaseException | None", _: object) -> None:
+        try:
+            if self._watchdog and isinstance(error, Exception):
+                self._switch_off()
+                watchdog.await_restart(error)
+        finally:
             self.close()
 
     def run(self) -> None:
@@ -113,7 +114,7 @@ class App:
         try:
             return self._step()
         except BaseException as error:
-            self.__exit__(type(error))
+            self.__exit__(type(error), error, None)
             raise
 
     def close(self) -> None:

@@ -1,5 +1,7 @@
 """The pins that the instrument itself uses: the pump, the rig's [outputs] and the button."""
 
+from time import ticks_diff, ticks_ms
+
 from machine import Pin
 
 from enose.loop import FAULT, READY, SNIFFING
@@ -7,6 +9,8 @@ from enose.loop import FAULT, READY, SNIFFING
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+BOUNCE_MS = 50
 
 
 class Outputs:
@@ -57,9 +61,14 @@ class Button:
 
     def __init__(self, number: int) -> None:
         self._pin = Pin(number, Pin.IN, Pin.PULL_UP)
-        self._down = True  # A button that is held at power-up was not pressed.
+        # When the button was last seen down. One that is held at power-up was not pressed.
+        self._down_at: "Any" = ticks_ms()
 
     def was_pressed(self) -> bool:
-        """Whether the button has gone down since the last call."""
-        was_down, self._down = self._down, not self._pin.value()
-        return self._down and not was_down
+        """Whether the button has gone down since the last call. Its bouncing does not count."""
+        if not self._pin.value():
+            was_up, self._down_at = self._down_at is None, ticks_ms()
+            return was_up
+        if self._down_at is not None and ticks_diff(ticks_ms(), self._down_at) > BOUNCE_MS:
+            self._down_at = None
+        return False

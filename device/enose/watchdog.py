@@ -1,6 +1,7 @@
 """The chip's watchdog, which restarts the board if the instrument stops running."""
 
 import sys
+import time
 
 import machine
 
@@ -16,6 +17,16 @@ _ENABLE = 1 << 30
 def start() -> "machine.WDT":
     """Start the watchdog. Its `feed` must then be called at least every `TIMEOUT_MS`."""
     return machine.WDT(timeout=TIMEOUT_MS)
+
+
+def await_restart(error: Exception) -> None:
+    """After a crash, print the error and let the watchdog restart the board.
+
+    The board waits here and not at its prompt, so that Ctrl-C can still stop the watchdog.
+    Otherwise a program that crashes at once could never be replaced.
+    """
+    sys.print_exception(error)
+    time.sleep_ms(2 * TIMEOUT_MS)
 
 
 def stop() -> None:

@@ -51,7 +51,7 @@ nose.command("readings on")
 def handle(folder, code):
     """The events of a run in which `code` drives the handle `nose`."""
     printed = run(HANDLE + dedent(code), path=HARDWARE.modules, cwd=folder)
-    return [json.loads(line) for line in printed.splitlines()]
+    return [json.loads(line) for line in printed.splitlines() if line.startswith("{")]
 
 
 @pytest.mark.parametrize("active_low", [False, True])
@@ -209,21 +209,40 @@ def test_a_pause_that_spoils_a_sniff_is_reported(tmp_path):
 def test_the_watchdog_is_fed_and_restarts_the_board_only_after_a_crash(tmp_path, error, restarts):
     install(tmp_path, sniff_nose(), watchdog=True, outputs=OUTPUTS)
     code = f"""
+        restarts = []
+        def on_sleep(_):
+            if time.ticks_diff(time.ticks_ms(), machine.watchdog.fed_ms) > machine.watchdog.timeout:
+                restarts.append(machine.levels[{READY}])
+
         note(machine.watchdog is None)
-        def ready():
-            if machine.watchdog:
-                assert time.ticks_diff(time.ticks_ms(), machine.watchdog.fed_ms) < 200
-            return nose.state() == "ready"
+        clock.on_sleep = on_sleep
         try:
             with nose:
-                run_until(ready)
-                note([machine.watchdog.timeout, machine.levels[{READY}]])
+                run_until(lambda: nose.state() == "ready")
+                note([restarts, machine.levels[{READY}]])
                 raise {error}
         except {error}:
             nose.step()
-            note([machine.watchdog.timeout == 8000, machine.levels[{READY}]])
+            time.sleep(600)
+            note([restarts, machine.levels[{READY}]])
     """
-    assert pick(handle(tmp_path, code), "note", "value") == [True, [8000, 1], [restarts, 0]]
+    after = [[0] * restarts, 0]
+    assert pick(handle(tmp_path, code), "note", "value") == [True, [[], 1], after]
+
+
+def test_a_button_that_bounces_when_it_is_let_go_keeps_the_verdict(tmp_path):
+    install(tmp_path, sniff_nose(), button_pin=14)
+    code = """
+        run_until(lambda: nose.state() == "ready")
+        machine.levels[14] = 0
+        script.extend(SNIFFS["gin"][10:])
+        run_until(nose.verdict)
+        for machine.levels[14] in (1, 0, 1, 0, 1):
+            nose.step()
+            time.sleep_ms(3)
+        note(nose.verdict()["label"])
+    """
+    assert pick(handle(tmp_path, code), "note", "value") == ["gin"]
 
 
 def test_hours_of_drift_faults_errors_and_a_power_cut_leave_the_loop_running():
