@@ -1,4 +1,4 @@
-"""The genetic engine and sensor screening, beside exhaustive search, chance and a rival."""
+"""The genetic engine and sensor screening, compared with other searches and with a rival."""
 
 import random
 import time
@@ -15,6 +15,7 @@ from bench.figures import data_folder, figure
 from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.data import read_data
 from enose_trainer.data.dataset import Channel, Dataset, Sample
+from enose_trainer.evaluation import predict
 from enose_trainer.genetic import SIMPLE, Binary, Search, Subset, evolve
 from enose_trainer.recipe import Recipe
 from enose_trainer.screening import select_sensors
@@ -22,6 +23,7 @@ from enose_trainer.screening.folds import Folds
 from enose_trainer.screening.fronts import SENSOR_SEARCH
 from enose_trainer.screening.quick_models import LEAST_SHRINKAGE, Linear
 from enose_trainer.screening.request import pose_problem
+from enose_trainer.simulation import simulate
 from enose_trainer.training import prepare
 from enose_trainer.training.splits import Split, inner_split, outer_split
 
@@ -35,6 +37,7 @@ def main() -> None:
     example()
     against_exhaustive_search(drift)
     simulated_arrays()
+    strange_odours()
     against_rival(drift)
 
 
@@ -76,7 +79,7 @@ def against_exhaustive_search(drift: Dataset) -> None:
 
 
 def simulated_array(seed: int) -> tuple[Dataset, set[str]]:
-    """Five odours on 32 sensors, and the four that tell: each answers to one of the odours."""
+    """Five odours on 32 sensors, and the four useful sensors. Each responds to one odour."""
     rng = np.random.default_rng(seed)
     informative = rng.choice(32, 4, replace=False)
     classes = np.arange(500) % 5
@@ -112,6 +115,17 @@ def simulated_arrays() -> None:
     figure("shuffled labels: the search's own best score", float(own))
 
 
+def strange_odours() -> None:
+    print("select on three simulated liquors and 8 sensors, then 100 other odours; mean of 5 seeds")
+    strange = simulate([f"odour {number}" for number in range(100)], days=1, repeats=1, seed=99)
+    for name, loss in (("default", None), ("--unknown-loss 1", 1.0)):
+        liquors = (simulate(("gin", "rum", "whisky"), days=3, seed=seed) for seed in range(10, 15))
+        runs = [select_sensors(dataset, unknown_loss=loss).training for dataset in liquors]
+        rejected = [predict(run.nose, strange).verdicts.unknown.mean() for run in runs]
+        figure(f"{name}: sensors", float(np.mean([len(r.nose.sensors) for r in runs])), "{:.1f}")
+        figure(f"{name}: other odours called unknown", float(np.mean(rejected)))
+
+
 def against_rival(drift: Dataset) -> None:
     print("select on drift batches 1–6, at most 4 sensors")
     started = time.perf_counter()
@@ -126,7 +140,7 @@ def against_rival(drift: Dataset) -> None:
     rival_seconds, rival_accuracy = time_rival(drift)
     figure("sklearn-genetic-opt, one discriminant: seconds", rival_seconds, "{:.1f}")
     figure("sklearn-genetic-opt, one discriminant: held-out accuracy", rival_accuracy)
-    # Like the rival, run every generation and take the best set found.
+    # As the rival does, run every generation and take the best set that was found.
     search = {"budget": None, "patience": None}
     for name, recipe in (("one model", Recipe("pnn", "lda")), ("--model auto", Recipe())):
         started = time.perf_counter()
@@ -145,7 +159,7 @@ def against_rival(drift: Dataset) -> None:
 
 
 def time_rival(drift: Dataset) -> tuple[float, float]:
-    """Seconds and held-out accuracy for the same job: a search per outer fold, and one on all."""
+    """The seconds and the held-out accuracy of a search in each outer fold, and one on all."""
     from sklearn_genetic import GAFeatureSelectionCV
 
     table = prepare(drift, Recipe())
@@ -153,8 +167,8 @@ def time_rival(drift: Dataset) -> tuple[float, float]:
     blocks = np.stack(
         [problem.features[:, problem.sensor_of == n] for n in range(len(names))], axis=1
     )
-    # Its genes are columns. Each column here points at a sensor's features, so that its search
-    # is over whole sensors too.
+    # The rival's genes are columns. Each column here points to all features of one sensor, so
+    # that the rival also searches among whole sensors.
     pointers = np.arange(len(blocks) * len(names)).reshape(len(blocks), -1)
     blocks = blocks.reshape(pointers.size, -1)
 

@@ -4,7 +4,6 @@ import typer
 
 from enose_cli import options, training_options
 from enose_cli.output import print_json, warn
-from enose_cli.scores import print_evaluation
 from enose_trainer.common.safe_text import printable
 
 
@@ -16,6 +15,7 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Score a model on labelled data."""
+    from enose_cli.scores import print_evaluation
     from enose_trainer.data import read_data
     from enose_trainer.evaluation import evaluate
     from enose_trainer.model_file import load_nose

@@ -1,5 +1,6 @@
 """How `train` and `select` end: they write the files, and print the result."""
 
+import sys
 from pathlib import Path
 
 import typer
@@ -20,6 +21,7 @@ def finish(
     """Write the model, its report and its results. Then print the figures and the warnings."""
     memory = board_memory(training.nose)
     report = save_training(training, model, results=results, screening=screening, memory=memory)
+    warnings = training.warnings
     if json:
         paths = {"report": str(report), "results": results and str(results)}
         print_json(training_summary(training, screening) | paths)
@@ -31,7 +33,9 @@ def finish(
         print_line("Trust", f"{trust.level}. {conclusion.headline} {trust.reason} {trust.advice}")
         more = f", and the tables and figures in {results}" if results else ""
         typer.echo(printable(f"Wrote {model} and {report}{more}"))
-    for warning in training.warnings:
+        if sys.stdout.isatty():  # The reader has just seen the warning that decided the trust.
+            warnings = conclusion.warnings
+    for warning in warnings:
         warn(warning)
 
 
@@ -71,13 +75,14 @@ def _print_screening(screening: Screening) -> None:
             unknowns = ("Left-out label\nrejected", "Made-up odours\nrejected")
             print_table(("", kind, "Quick\nscore", *unknowns, "Sensors"), rows)
             typer.echo()
+    whole = " on the whole sniff" if screening.training.sniff_scores else ""
     quote = "Accuracy" if has_labels else "Amounts"
     print_line("Choice", f"* marks it. {screening.reason}")
     print_line("Stability", screening.stability_note)
     print_line(
         "To quote",
         f"Quote the {quote} line below. It was held out from the choice of sensors too. "
-        "The table's figures only compare the sets.",
+        f"The table's figures only compare the sets{whole}.",
     )
     typer.echo()
 

@@ -3,14 +3,12 @@
 import shutil
 import sys
 import textwrap
-from typing import TYPE_CHECKING
 
 import typer
 
 from enose_trainer.common.safe_text import printable
-
-if TYPE_CHECKING:
-    from enose_trainer.evaluation import Evaluation
+from enose_trainer.evaluation import Evaluation
+from enose_trainer.report.scores import three_digits
 
 INDENT = 11
 
@@ -24,7 +22,7 @@ def print_line(name: str, text: str) -> None:
     typer.echo(line)
 
 
-def print_evaluation(evaluation: "Evaluation") -> None:
+def print_evaluation(evaluation: Evaluation) -> None:
     """Print the accuracy, the share of unknowns, and the scores of each amount."""
     samples = f"{len(evaluation.truth):,} samples"
     if evaluation.accuracy is None:
@@ -43,7 +41,7 @@ def print_evaluation(evaluation: "Evaluation") -> None:
     for name, unit in zip(evaluation.amount_names, evaluation.amount_units, strict=True):
         if scores := evaluation.scores_by_amount.get(name):
             which = f"{name}: " if len(evaluation.amount_names) > 1 else ""
-            error = f"{scores.rmse:.3g} {unit}".rstrip()
+            error = f"{three_digits(scores.rmse)} {unit}".rstrip()
             print_line(
                 "Amounts",
                 f"{which}R² {scores.r2:.3f}, RMSE {error}, "

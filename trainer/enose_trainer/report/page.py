@@ -1,5 +1,6 @@
 """Gathering a report's figures and charts, and filling the templates with them."""
 
+import re
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -7,13 +8,14 @@ from typing import Any
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from enose_trainer.common.threads import one_thread
 from enose_trainer.data.dataset import Dataset
 from enose_trainer.report import data_charts, drawing, score_charts
 from enose_trainer.report.conclusion import conclude_data, conclude_training
 from enose_trainer.report.responses import feature_shares, response_curves, sensor_profiles
-from enose_trainer.report.scores import confusion, group_scores, label_scores
+from enose_trainer.report.scores import confusion, group_scores, label_scores, three_digits
 from enose_trainer.report.separation import cluster_match, separability
 from enose_trainer.report.survey import Survey, survey_dataset, survey_training
 from enose_trainer.screening.results import Screening
@@ -110,6 +112,11 @@ def _percent(share: float, places: int = 0) -> str:
     return f"{share:.{places}%}"
 
 
+def _with_code(text: str) -> Markup:
+    """`text` as HTML, in which the words between backticks are shown as code."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text)))
+
+
 def _render(template: str, **facts: Any) -> str:
     environment = Environment(
         loader=PackageLoader("enose_trainer.report"),
@@ -127,6 +134,8 @@ def _render(template: str, **facts: Any) -> str:
     }
     environment.filters |= {
         "percent": _percent,
+        "three_digits": three_digits,
+        "with_code": _with_code,
         "hundredths": lambda number: f"{number:z.2f}",
         "thousands": lambda number: f"{number:,.0f}",
         "kilobytes": lambda size: f"{size / 1000:.1f} kB",

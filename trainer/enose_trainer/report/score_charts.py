@@ -141,7 +141,8 @@ def matrix_chart(title: str, matrix: Matrix, form: str, x_label: str, y_label: s
 
 
 def _show_percent(axes: Axes) -> None:
-    axes.set_ylim(min(axes.get_ylim()[0], 0.9), 1.02)
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axes.set_ylim(min(axes.get_ylim()[0], 0.9), 1.015)
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 

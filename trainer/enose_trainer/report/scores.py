@@ -95,6 +95,15 @@ def group_scores(evaluation: Evaluation) -> list[GroupScore]:
     ]
 
 
+def three_digits(number: float) -> str:
+    """`number` with three significant digits. A large number gets no exponent.
+
+    >>> three_digits(1857.3), three_digits(0.012345)
+    ('1,860', '0.0123')
+    """
+    return f"{float(f'{number:.3g}'):,.12g}"
+
+
 def _root_mean_square(errors: Floats) -> float:
     known = errors[~np.isnan(errors)]
     return float(np.sqrt(np.mean(known**2))) if len(known) else np.nan
