@@ -29,6 +29,7 @@ LEAKS = {
     "a flag of 0 and 255": 255 * RANDOM.integers(2, size=60),
     "a cycle counter": ROWS // 2,
     "a set point": 50 * (ROWS // 12),
+    "a concentration": np.array([0.5, 1, 5, 20])[ROWS // 15],
     "a board number": ROWS * 0 + 3,
 }
 
@@ -129,12 +130,13 @@ def test_a_card_may_say_that_there_is_no_label(write):
     assert read_data(card).labels == ()
 
 
+@pytest.mark.parametrize("name", ["sensor", "entity_id"])
 @pytest.mark.parametrize("order", ["in turn", "in blocks"])
-def test_long_format_with_named_channels(write, answer, order):
+def test_long_format_with_named_channels(write, answer, order, name):
     channel, time = (ROWS % 3, ROWS // 3) if order == "in turn" else (BLOCKS, ROWS % 20)
     values = 100 * 10**channel + time
     path = write(
-        "gin.csv", table(time=time, sensor=np.array(["mq2", "mq3", "temp"])[channel], v=values)
+        "gin.csv", table(time=time, **{name: np.array(["mq2", "mq3", "temp"])[channel]}, v=values)
     )
     dataset = answer(path, "channel_column")
     assert (dataset.sensors, dataset.rate_hz, dataset.labels) == (("mq2", "mq3"), 1, ("gin",))

@@ -41,6 +41,30 @@ def test_classes(write):
         read_data(table(MAX_CLASSES + 1))
 
 
+def test_many_values_are_refused_before_any_file_is_parsed(write, tmp_path, monkeypatch):
+    for module in ("common.limits", "data.formats"):
+        monkeypatch.setattr(f"enose_trainer.{module}.MAX_VALUES", 1000)
+    write("a.csv", "not,a\ntable")
+    write("gin.csv", "1,5;2,5;3,5\n" * 334)
+    with pytest.raises(EnoseError, match="limit of 1,000 values"):
+        read_data(tmp_path)
+    assert read_data(write("gin.csv", "1,5;2,5;3,5\n" * 333)).rows == 333
+
+
+@pytest.mark.parametrize(
+    ("limit", "words"),
+    [
+        ("common.limits.MAX_SAMPLES", "samples"),
+        ("common.limits.MAX_TABLE_VALUES", "table values"),
+        ("data.formats.MAX_LINES", "lines"),
+    ],
+)
+def test_tables(write, monkeypatch, limit, words):
+    monkeypatch.setattr(f"enose_trainer.{limit}", 5)
+    with pytest.raises(EnoseError, match=f"limit of 5 {words}"):
+        read_data(write("a.csv", "label,a\n" + "gin,1.5\n" * 6))
+
+
 def test_names(write):
     with pytest.raises(EnoseError, match=f"line 2, .* is over {MAX_NAME_LENGTH} characters"):
         read_data(write("a.csv", f"label,a\n{'x' * (MAX_NAME_LENGTH + 1)},1\n"))

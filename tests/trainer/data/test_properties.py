@@ -69,6 +69,10 @@ SEEDS = [
     "".join(f"{i / 4}\t{i * i}\t3\n" for i in range(9)),
     "1;10 1:0.5 2:3\n2;20 1:4 2:1\n1;10 1:2 2:2\n",
     "".join(f"10:00:0{i}.000 -> a:{i * i},b:2\n" for i in range(4)),
+    "".join(f'{{"t":{i},"g":{{"a":{i * i},"b":[1.5,{i % 2}]}}}}\n' for i in range(9)),
+    "step,label,a\n" + "".join(f"{i % 3},g{i // 6},{10 ** (i % 3) + i} kΩ\n" for i in range(12)),
+    "a,b,gin,rum\n"
+    + "".join(f"{i * i},{-200 if i == 4 else i},{i // 5},{1 - i // 5}\n" for i in range(10)),
 ]
 PIECES = [*'\n\n,;\t "#:.-09e\x00é', "", "nan", "inf", "1e999", "1e308", "label", "9" * 30, "12:00"]
 edits = st.lists(
@@ -87,7 +91,10 @@ def test_damaged_text_is_read_or_refused(folder, text, edits):
 
 
 @EXAMPLES
-@given(st.sampled_from([".csv", ".json", ".xlsx", ".xls", ".bmerawdata", ".toml"]), st.binary())
+@given(
+    st.sampled_from([".csv", ".json", ".xlsx", ".xls", ".cbor", ".bmerawdata", ".toml"]),
+    st.binary(),
+)
 def test_any_bytes_are_read_or_refused(tmp_path_factory, suffix, content):
     path = tmp_path_factory.mktemp("bytes") / f"a{suffix}"
     path.write_bytes(content)
@@ -95,7 +102,21 @@ def test_any_bytes_are_read_or_refused(tmp_path_factory, suffix, content):
 
 
 words = st.sampled_from(
-    ["a", "time", "label", "", "auto", "ms", "log", ",", "*", "(?P<amount>.)", "\x00"]
+    [
+        "a",
+        "time",
+        "label",
+        "",
+        "auto",
+        "ms",
+        "log",
+        ",",
+        "*",
+        "(?P<amount>.)",
+        "\x00",
+        "day",
+        "step",
+    ]
 )
 numbers = st.sampled_from([0, 1, 2, -1, 0.5, 1e-5, 1e300, float("nan"), True])
 anything = st.one_of(

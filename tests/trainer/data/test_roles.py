@@ -33,6 +33,11 @@ CLOCKS = {
     "iso": ("datetime", moments("%Y-%m-%dT%H:%M:%S+05:30")),
     "day first": ("date", moments("%d/%m/%Y %H:%M:%S")),
     "month first": ("date", moments("%m/%d/%Y %I:%M:%S %p")),
+    "a named zone": ("created_at", moments("%Y-%m-%d %H:%M:%S UTC")),
+    "c": ("time", moments("%a %b %d %H:%M:%S %Y")),
+    "javascript": ("time", moments("%a %b %d %Y %H:%M:%S GMT+0700 (Western Indonesia Time)")),
+    "no colons": ("time", moments("%Y-%m-%d_%H-%M-%S")),
+    "milliseconds after a colon": ("time", moments("%H:%M:%S:000")),
     "time of day": ("when", moments("%H:%M:%S")),
     "a name in another language": ("aika", 2.0 * STEPS),
 }
@@ -190,3 +195,16 @@ def test_one_channel_in_two_units_is_converted_or_refused(write, tmp_path):
     write("tea.csv", "time,a (ohm)\n0,900\n1,900\n")
     with pytest.raises(EnoseError, match=r"tea\.csv: 'a' is in ohm here, and in V"):
         read_data(tmp_path)
+
+
+def test_a_time_in_several_columns(write):
+    forms = {"year": "%Y", "month": "%m", "day": "%d", "hour": "%H", "minute": "%M", "second": "%S"}
+    dataset = read_data(write("gin.csv", table(**{n: moments(f) for n, f in forms.items()}, a=GAS)))
+    assert (dataset.sensors, dataset.rate_hz, dataset.clock) == (("a",), 0.5, "column")
+    dated = read_data(write("a.csv", table(date=20240301 + STEPS // 5, label=LABELS, a=GAS)))
+    assert (dated.shape, dated.samples[5].clock_s - dated.samples[0].clock_s) == ("table", 86400)
+
+
+def test_a_measured_value_is_a_sensor_whatever_its_name(write):
+    text = table(time=STEPS, voc_index=GAS.round(), reading=GAS, gas_temp_320=GAS, T=GAS / 20)
+    assert read_data(write("gin.csv", text)).sensors == ("voc_index", "reading", "gas_temp_320")

@@ -171,6 +171,8 @@ BAD = {
     "label,a\ngin,950\ngin,970\nrum,1.2k\n": "line 4, column 'a': '1.2k' is not a number",
     "label,a\ngin,9 V\ngin,8 V\nrum,2 ohm\n": "line 4, column 'a': '2 ohm' is not a number",
     "label,a,b\n" + "gin,1,2\n" * 3 + "gin,1,ERR\n" * 20: "line 5, column 'b': 'ERR'",
+    "mq2,mq3\n1,5,2,5\n3,5,4,5\n": "line 1: the header has 2 names, and the lines below have 4",
+    "a,b\n1,2\n3,4\nb,a\n6,5\n": "line 4: a second header has other columns",
     "mq3\n3,75\n3,5\n": "line 2: '3,75' may be one number or two",
     "time,a\n0,1,2\n1,3,4\n": "line 1: the header has 2 names, and the lines below have 3",
 }
@@ -266,3 +268,10 @@ def test_plain_numbers_read_the_same_as_any_other_table(write):
     assert (quick.channels, quick.rows) == (careful.channels, careful.rows)
     assert quick.skipped | {"blank": quick.skipped["blank"] + 1} == careful.skipped
     assert quick.samples[0].readings.tolist() == careful.samples[0].readings.tolist()
+
+
+@pytest.mark.parametrize("form", ["[{}]", "({})", "b'{}\\r\\n'", '"{}"'])
+def test_signs_around_each_line(write, form):
+    text = "".join(form.format(line) + "\n" for line in ("1.5, 304, 526", "2.5, 306, 511"))
+    readings = read_data(write("gin.txt", text)).samples[0].readings
+    assert readings.tolist() == [[1.5, 304, 526], [2.5, 306, 511]]

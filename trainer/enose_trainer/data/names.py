@@ -31,9 +31,10 @@ _TIME_QUALIFIER = re.compile(r"t|stamp|rel|relative|abs|unix|utc|local|since|sta
 _INDEX = re.compile(
     r"(.* )?(id|idx|index)|unnamed \d+|#|"
     r"(sample|row|line|seq|sequence|serial|count|counter|trial|run|rep|repeat|replicate|batch|day"
-    r"|session|cycle|step|phase|stage|state|status|mode|measurement|reading|number|nr)"
+    r"|session|cycle|step|phase|stage|state|status|mode|measurement|reading|number|nr|year|month)"
     r"( (no|nr|num|number))?"
 )
+_AIR_QUALITY = re.compile(r"(voc|nox|iaq|aq|quality) index")
 _ENVIRONMENT = re.compile(
     r"temp|tempc|temperatur[ea]?|température|hum|humd|humi|humid|humidity|humidité|humedad|rh"
     r"|feuchte|luftfeuchte|luftfeuchtigkeit|press?|pressure|druck|luftdruck|dewpoint|altitude"
@@ -74,8 +75,10 @@ def kind_of(name: str) -> Kind | None:
         return "time"
     if not rest and parts[:1] == ["t"] and time_unit_of(name):
         return "time"
-    if _INDEX.fullmatch(phrase):
+    if _INDEX.fullmatch(phrase) and not _AIR_QUALITY.search(phrase):
         return "index"
+    if {"gas", "ohm", "ohms", "resistance"} & set(parts):
+        return None  # `gas_temp_320` is a gas sensor at one temperature of its heater.
     return "environment" if any(map(_ENVIRONMENT.fullmatch, parts)) else None
 
 

@@ -20,7 +20,7 @@ from enose_trainer.data.columns.channel_list import (
 )
 from enose_trainer.data.columns.codes import find_models_label, judge_codes
 from enose_trainer.data.columns.naming import name_columns
-from enose_trainer.data.columns.reshaping import ask_about_rows, widen
+from enose_trainer.data.columns.reshaping import ask_about_rows, widen, with_whole_dates
 from enose_trainer.data.columns.roles import Roles, explain_roles, guess_roles
 from enose_trainer.data.columns.time import Times, read_times, usual_step
 from enose_trainer.data.dataset import Amount, Channel, Dataset, DutyCycle, Sample, Shape
@@ -95,6 +95,8 @@ class SourceReader:
         parts = self._parse(self._match_paths(), groups)
         header = [column.name for column in parts[0].table.columns]
         has_headers = all(part.table.has_header for part in parts)
+        for part in parts:
+            part.table = with_whole_dates(part.table, self.card)
         if self.card.channel_column:
             parts = [
                 replace(part, table=table)

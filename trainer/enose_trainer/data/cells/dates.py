@@ -16,12 +16,13 @@ _DATE = re.compile(
     r"\d{1,4}[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{1,2}|[A-Za-z]{3} +\d\d?,? .*\d{4}|\d{4}年"
 )
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([-/._])(\d\d?)\2(?:\d\d){1,2}(?![\d:])")
-_TIME = re.compile(r"(\d+):(\d\d?)(?::(\d\d?))?([.,]\d+)?(?: ?([AP])\.?M\.?)?", re.IGNORECASE)
-_ZONE = re.compile(r"([+-])(\d\d):?(\d\d)$")
+_TIME = re.compile(r"(\d+):(\d\d?)(?::(\d\d?))?([.,:]\d+)?(?: ?([AP])\.?M\.?)?", re.IGNORECASE)
+_TIME_WITHOUT_COLONS = re.compile(r"(?<=\d{4}-\d\d-\d\d)[ _T](\d\d)[-_.](\d\d)[-_.](\d\d)")
+_ZONE = re.compile(r"([+-])(\d\d):?(\d\d)\b")
 
 
 def is_date_or_time(cell: str) -> bool:
-    return len(cell) < 50 and bool(_DATE.search(cell) or re.search(r"\d:\d\d?(?!\d)", cell))
+    return len(cell) < 80 and bool(_DATE.search(cell) or re.search(r"\d:\d\d?(?!\d)", cell))
 
 
 def has_date(cell: str) -> bool:
@@ -58,6 +59,7 @@ def to_seconds(cells: Sequence[str], day_first: bool, hours_first: bool = True) 
 
 def _seconds(cell: str, day_first: bool, hours_first: bool) -> tuple[float, float]:
     """The local time of one cell, and its zone's distance from UTC."""
+    cell = _TIME_WITHOUT_COLONS.sub(r" \1:\2:\3", cell)
     time = _TIME.search(cell)
     if not time:
         return _midnight(cell, day_first), 0
@@ -67,10 +69,11 @@ def _seconds(cell: str, day_first: bool, hours_first: bool) -> tuple[float, floa
     if half:
         hours = hours % 12 + 12 * (half.upper() == "P")
     since_midnight = 3600 * hours + 60 * minutes + seconds + float(f"0.{fraction[1:]}")
-    rest = cell[time.end() :].strip("Z] ")
+    rest = cell[time.end() :]
     zone = _ZONE.search(rest)
     offset = int(f"{zone[1]}60") * (60 * int(zone[2]) + int(zone[3])) if zone else 0
-    date = f"{cell[: time.start()].strip('[T_- ')} {_ZONE.sub('', rest)}".strip()
+    after = re.sub(r"\(.*\)|\b[A-Z]{1,4}\b(?![ -]\d)|\]", "", _ZONE.sub("", rest))  # names of zones
+    date = f"{cell[: time.start()].lstrip('[').rstrip('T_-, ')} {after}".strip()
     return since_midnight + (_midnight(date, day_first) if date else 0), offset
 
 

@@ -11,7 +11,7 @@ from enose_trainer.common.limits import MAX_CHANNELS
 from enose_trainer.common.safe_text import from_spreadsheet_cell
 from enose_trainer.data.card import Card
 from enose_trainer.data.cells.numbers import is_missing, is_number, is_reading
-from enose_trainer.data.names import is_unit, kind_of
+from enose_trainer.data.names import is_part_number, is_unit, kind_of
 from enose_trainer.data.notes import Notes, card_line
 from enose_trainer.data.raw_table import NoReadingsError
 from enose_trainer.errors import EnoseError
@@ -176,8 +176,10 @@ def _is_units(cells: list[str]) -> bool:
 
 def _refuse_misfit_header(file: str, row: Row, width: int) -> None:
     line, cells = row
-    is_names = all(cells) and any(map(kind_of, cells)) and not any(map(is_number, cells))
-    if is_names and 0 < abs(len(cells) - width) <= 2 <= len(cells):
+    is_known = any(map(kind_of, cells)) or 2 * sum(map(is_part_number, cells)) > len(cells)
+    is_names = len(cells) > 1 and all(cells) and is_known and not any(map(is_number, cells))
+    # Decimal commas between commas give up to twice as many cells.
+    if is_names and len(cells) != width and len(cells) - 2 <= width <= 2 * len(cells):
         raise EnoseError(
             f"{file}, line {line}: the header has {len(cells)} names, and the lines below have "
             f"{width} cells. Correct it, or name every column with `columns` in a card"

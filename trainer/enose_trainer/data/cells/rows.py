@@ -39,7 +39,7 @@ def read_rows(
     marks: list[tuple[int, bool]] = []
     if card.start_marker or card.stop_marker:
         rows = _without_markers(rows, header, card, marks, notes)
-    readings = _whole_rows(file, header, _data_rows(rows, header, notes), card, notes)
+    readings = _whole_rows(file, header, _data_rows(file, rows, header, notes), card, notes)
     parts: list[RawTable] = []
     while part := list(islice(readings, max(1, CELLS_AT_ONCE // header.width))):
         parts.append(_to_table(file, header, part, card, notes))
@@ -103,7 +103,7 @@ def _recordings(
     ]
 
 
-def _data_rows(rows: Iterable[Row], header: Header, notes: Notes) -> Iterator[Row]:
+def _data_rows(file: str, rows: Iterable[Row], header: Header, notes: Notes) -> Iterator[Row]:
     """The rows that are not blank, a remark or another copy of the header."""
     width, first, last = header.width, header.numeric[0], header.numeric[-1]
     names = [fold(name) for name in header.names or ()][1:]
@@ -119,12 +119,24 @@ def _data_rows(rows: Iterable[Row], header: Header, notes: Notes) -> Iterator[Ro
             notes.skip("blank")
         elif line < header.start:
             continue
-        elif names and fold(cells[-1]) in ("", names[-1]) and names == [*map(fold, cells[1:width])]:
+        elif names and names == [*map(fold, cells[1:width])]:
             notes.skip("repeated header")
+        elif _is_other_header(cells, header):
+            raise EnoseError(
+                f"{file}, line {line}: a second header has other columns than the first, or "
+                "another order. Save the part below it as a file of its own."
+            )
         elif _is_remark(cells, header):
             notes.skip(MARKER)
         else:
             yield Row(line, fitted(cells, width) or cells)
+
+
+def _is_other_header(cells: list[str], header: Header) -> bool:
+    """Whether a line without numbers has most of the header's names."""
+    names = {fold(name) for name in header.names or () if name}
+    is_similar = len(names) > 1 and 2 * len(names.intersection(map(fold, cells))) > len(names)
+    return is_similar and not any(map(is_reading, cells))
 
 
 def _is_remark(cells: list[str], header: Header) -> bool:

@@ -232,6 +232,8 @@ def _could_be_label(evidence: Evidence, name: str) -> bool:
             return False
         if role == "sensor" and (is_timed or is_counter(roles.columns[name])):
             return False
+    if role == "index" and len(evidence.readings_besides(name)) == 1:
+        return roles.columns[name][0].texts is not None and evidence.explains(name)
     if role == "index":
         is_id = (
             is_timed or roles.having("amount_column") or is_constant_within(levels, evidence.files)
@@ -278,11 +280,8 @@ def _kind_of_code(evidence: Evidence, name: str, parts: dict[str, Ints | None]) 
     levels, values = evidence.levels[name], distinct_numbers(evidence.roles.columns[name])
     if len(values) < 2:
         # A sensor that is dead stays, so that the health check reports it.
-        return (
-            "constant"
-            if len(values) and are_small_codes(values) and not is_part_number(name)
-            else None
-        )
+        is_whole = len(values) == 1 and values[0] % 1 == 0
+        return "constant" if is_whole and not is_part_number(name) else None
     for role, numbers in parts.items():
         is_enough = numbers is not None and len(levels) >= ROWS_PER_PART[role] * (numbers.max() + 1)
         if numbers is not None and is_enough and is_constant_within(levels, numbers):

@@ -1,5 +1,6 @@
-"""Tables that do not have one column for each sensor: long format, and sensors in rows."""
+"""Tables without one column for each quantity: long format, sensors in rows, times in parts."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,13 +15,14 @@ from enose_trainer.data.cells.header import TORN
 from enose_trainer.data.cells.numbers import is_number
 from enose_trainer.data.columns.roles import guess_roles
 from enose_trainer.data.columns.values import level_numbers
-from enose_trainer.data.names import words
+from enose_trainer.data.names import kind_of, words
 from enose_trainer.data.notes import Notes, card_line, listed, question
 from enose_trainer.data.raw_table import Column, RawTable
 from enose_trainer.errors import EnoseError
 
 FEWEST_READINGS_IN_A_ROW = 12
 MOST_DEVICES = 32
+_COMPACT_DATE = re.compile(r"(20\d\d)([01]\d)([0-3]\d)")
 
 
 def ask_about_rows(table: RawTable) -> None:
@@ -44,6 +46,26 @@ def ask_about_rows(table: RawTable) -> None:
                 "each column is a sensor": card_line("transpose", False),
             },
         )
+
+
+def with_whole_dates(table: RawTable, card: Card) -> RawTable:
+    """Turn numbers such as 20240305 into dates, and join columns for hour, minute and second."""
+    columns = list(table.columns)
+    for place, column in enumerate(columns):
+        if kind_of(column.name) == "time" and column.texts is None and len(column.numbers):
+            cells = column.take(slice(None, None, max(1, len(column.numbers) - 1))).cells()
+            if "date" in words(column.name) and all(map(_COMPACT_DATE.fullmatch, cells)):
+                texts = [_COMPACT_DATE.sub(r"\1-\2-\3", cell) for cell in column.cells()]
+                columns[place] = Column.of_text(column.name, texts)
+    parts = [table.column(name) for name in ("year", "month", "day", "hour", "minute", "second")]
+    named = {*card.listed("ignore"), *card.listed("time_column"), *card.listed("group_column")}
+    is_free = not table.column("time") and not any(part and part.name in named for part in parts)
+    if all(parts[3:]) and is_free:
+        used = [part for part in parts[0 if all(parts) else 3 :] if part]
+        form = "{}-{:0>2}-{:0>2} {}:{}:{}" if all(parts) else "{}:{}:{}"
+        texts = list(map(form.format, *(part.cells() for part in used)))
+        columns = [Column.of_text("time", texts), *(c for c in columns if c not in used)]
+    return replace(table, columns=tuple(columns))
 
 
 def widen(table: RawTable, card: Card, notes: Notes) -> list[RawTable]:

@@ -3,16 +3,18 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from enose_trainer.data.card import ROLE_KEYS, Card
 from enose_trainer.data.channels import find_names
 from enose_trainer.data.columns.time import epoch_unit, holds_dates, is_clock_text
 from enose_trainer.data.columns.values import kind_by_values, only_rises_or_falls
 from enose_trainer.data.names import (
+    fold,
     is_part_number,
     kind_of,
     suggests_time,
     time_unit_of,
-    without_unit,
     words,
 )
 from enose_trainer.data.notes import Notes, card_line, listed, sensor_line
@@ -28,7 +30,7 @@ LEFT_OUT = {
     "group": "is like a group",
     "amount": "is like an amount",
     "constant": "always has the same value",
-    "code": "holds only a few whole numbers, as a flag or a counter does",
+    "code": "holds only a few values, as a flag, a counter or a setting does",
     **{
         f"per {part}": f"has one value for each {part}, so it would give the answer away"
         for part in ("label", "amount", "group", "file")
@@ -129,11 +131,15 @@ def _guess(
     """
     name = columns[0].name
     by_name = kind_of(name)
+    if by_name == "index" and any(
+        (np.nan_to_num(c.numbers, posinf=0, neginf=0) % 1).any() for c in columns
+    ):
+        by_name = None  # Fractions count nothing, so `reading` or `state` is a measured value.
     if by_name in ("label", "group", "index"):
         return by_name
     by_values = kind_by_values(columns, is_first)
     could_be_clock = by_values in (None, "index", "time") and suggests_time(name)
-    is_short = few_letters and without_unit(name) in SHORT_ENVIRONMENT_NAMES
+    is_short = few_letters and fold(name.partition("(")[0]) in SHORT_ENVIRONMENT_NAMES
     if not by_name and could_be_clock and not (is_short and timed) and only_rises_or_falls(columns):
         return "time"
     if not by_name and is_short:

@@ -12,13 +12,14 @@ from enose_trainer.data.cells.numbers import is_missing
 from enose_trainer.data.columns.time import epoch_unit, is_clock_text
 from enose_trainer.data.raw_table import Column
 
-_NEARLY_NUMBER = re.compile(r"\W?\d[\d.,]*(e[+-]?\d+)?\D{0,8}")
+_NEARLY_NUMBER = re.compile(r"\W?\d[\d.,]*(e[+-]?\d+)?[^\d_]{0,8}|0x[\da-fA-F]+")
 
 FEWEST_ROWS = 8
 """With fewer rows than this, a sensor's readings can look like a clock or a code by chance."""
 
 MOST_LEVELS = 256
 LARGEST_CODE = 20
+MOST_SETTINGS = 12
 EXPLAINED_SHARE = 0.5
 
 
@@ -129,8 +130,15 @@ def are_small_codes(values: Floats) -> bool:
 
 
 def are_settings(values: Floats) -> bool:
-    """Whether sorted `values` are a few whole numbers far apart, such as 0, 50 and 100."""
-    return bool(np.all(values % 1 == 0) and len(values) <= 12 and np.diff(values).min() >= 5)
+    """Whether sorted `values` are a few numbers far apart, such as 0, 50, 100 or 0.5, 1, 5.
+
+    The few values of a coarse sensor lie close together, in even steps.
+    """
+    if not 2 <= len(values) <= MOST_SETTINGS or np.abs(values).max() > 1e15:
+        return False
+    steps = np.diff(values)
+    are_uneven = steps.max() > 3 * steps.min() and steps.sum() > 0.5 * np.abs(values).max()
+    return bool(are_uneven or (np.all(values % 1 == 0) and steps.min() >= 5))
 
 
 def is_counter(columns: Sequence[Column]) -> bool:

@@ -20,6 +20,9 @@ LONGEST_LINE = 200_000
 LONGEST_QUOTE = 10
 """A quoted cell may span this many lines."""
 
+_WRAPPED = re.compile(
+    r"""\[([^][]*)\],?|\(([^()]*)\)|b'(.*?)(?:\\r)?(?:\\n)?'|"((?:[^",;]*[,;]){2}[^"]*)\""""
+)
 _UNFINISHED_NUMBER = re.compile(r"[+-]?([\d.,]+[eE][+-]?)?")
 
 
@@ -31,7 +34,7 @@ def read_delimited(file: str, lines: list[str], card: Card, notes: Notes) -> lis
             f"each line is a sensor, add {card_line('transpose', True)} to a card."
         )
     has_last_break = lines[-1] == ""
-    lines = _without_terminators(lines[: len(lines) - has_last_break])
+    lines = _unwrapped(lines[: len(lines) - has_last_break])
     sampled = sample_of([line for line in lines if line and not line.isspace()])
     delimiter = card.delimiter or _find_delimiter(sampled)
     if delimiter == ";" and not card.decimal:
@@ -87,9 +90,11 @@ def count_columns(lines: Sequence[str]) -> int:
     return min((sum(map(bool, _cells(line, delimiter))) for line in lines), default=0)
 
 
-def _without_terminators(lines: list[str]) -> list[str]:
-    """Some sketches end each line with a sign that is not their delimiter, as in `304,526;`."""
+def _unwrapped(lines: list[str]) -> list[str]:
+    """`lines` without the signs that a logger put around each, as in `304,526;` or `[304, 526]`."""
     sampled = [line.rstrip() for line in sample_of(lines) if line.strip()]
+    if 2 * sum(bool(_WRAPPED.fullmatch(line)) for line in sampled) > len(sampled):
+        return [m[m.lastindex or 0] if (m := _WRAPPED.fullmatch(n.rstrip())) else n for n in lines]
     for sign in TERMINATORS:
         if 2 * sum(line.find(sign) == len(line) - 1 for line in sampled) > len(sampled):
             return [line.rstrip().removesuffix(sign) for line in lines]

@@ -21,6 +21,7 @@ MOST_MISSING_SHARE = 1 / 3
 FAR_OFF = 3
 """A code lies this many times farther from the readings than they lie from each other."""
 
+FEWEST_READINGS = 5
 ADC_LIMITS = (1023, 4095)
 
 
@@ -30,7 +31,9 @@ def is_absent(column: Column, card: Card) -> Bools:
     absent = np.isnan(column.numbers)
     if column.texts is not None:
         absent[absent] = [is_missing(text) or text in codes for text in column.texts[absent]]
-    return absent | np.isin(column.numbers, [c for c in codes if not isinstance(c, str)])
+    for code in (code for code in codes if not isinstance(code, str)):
+        absent |= column.numbers == code
+    return absent
 
 
 def ask_about_codes(roles: Roles, card: Card, where: str, notes: Notes) -> None:
@@ -53,27 +56,33 @@ def ask_about_codes(roles: Roles, card: Card, where: str, notes: Notes) -> None:
 
 
 def _far_off_code(columns: Sequence[Column], card: Card, only_negative: bool) -> int | None:
-    values = np.concatenate([column.numbers for column in columns])
     stated = [code for code in card.missing or () if not isinstance(code, str)]
-    values = values[(np.abs(values) < 1e15) & ~np.isin(values, stated)]
-    for code in (values.min(), values.max()) if len(values) else ():
+    count, lowest, highest = _extent(columns, stated)
+    for code in (lowest, highest) if count else ():
         if code % 1 or code in ADC_LIMITS or (only_negative and code >= 0):
             continue
-        is_code = values == code
-        count = int(is_code.sum())
-        if len(values) - count < 5:
+        others, low, high = _extent(columns, [*stated, code])
+        if others < FEWEST_READINGS:
             continue
-        low, high = (
-            values.min(where=~is_code, initial=np.inf),
-            values.max(where=~is_code, initial=-np.inf),
-        )
         distance, spread = max(low - code, code - high), high - low
-        # One far value that is not like a code may be a spike.
+        # A far value that occurs only a few times and does not look like a code may be a spike.
         looks_like_code = code <= 0 or set(f"{code:.0f}") == {"9"} or np.log2(code + 1) % 1 == 0
-        is_far = spread > 0 and distance > FAR_OFF * spread and (looks_like_code or count > 4)
+        is_far = distance > FAR_OFF * spread > 0 and (looks_like_code or count - others > 4)
         if is_far or (code < 0 <= low and (code <= -99 or distance > spread / 4)):
             return int(code)
     return None
+
+
+def _extent(columns: Sequence[Column], without: Sequence[float]) -> tuple[int, float, float]:
+    """How many numbers there are besides those in `without`, and the lowest and the highest."""
+    count, low, high = 0, np.inf, -np.inf
+    for column in columns:
+        kept = np.abs(column.numbers) < 1e15
+        for code in without:
+            kept &= column.numbers != code
+        if len(values := column.numbers[kept]):
+            count, low, high = count + len(values), min(low, values.min()), max(high, values.max())
+    return count, float(low), float(high)
 
 
 @dataclass
