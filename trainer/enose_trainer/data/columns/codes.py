@@ -232,8 +232,9 @@ def _could_be_label(evidence: Evidence, name: str) -> bool:
             return False
         if role == "sensor" and (is_timed or is_counter(roles.columns[name])):
             return False
-    if role == "index" and len(evidence.readings_besides(name)) == 1:
-        return roles.columns[name][0].texts is not None and evidence.explains(name)
+    is_text = roles.columns[name][0].texts is not None
+    if role == "index" and is_text and len(evidence.readings_besides(name)) == 1:
+        return evidence.explains(name)  # It may name the channel of each block of rows.
     if role == "index":
         is_id = (
             is_timed or roles.having("amount_column") or is_constant_within(levels, evidence.files)

@@ -21,6 +21,7 @@ MOST_LEVELS = 256
 LARGEST_CODE = 20
 MOST_SETTINGS = 12
 EXPLAINED_SHARE = 0.5
+CYCLE_SHARE = 0.9
 
 
 def kind_by_values(
@@ -91,9 +92,13 @@ def comes_in_cycles(levels: Ints) -> bool:
     """Whether the levels follow each other again and again in the same order."""
     changes = levels[np.r_[True, levels[1:] != levels[:-1]]]
     count = int(levels.max()) + 1
+    if len(changes) < 2 * count:
+        return False
     if count == 2:  # Any two levels alternate, so their runs must be equally long as well.
-        changes, count = levels, 2 * round(len(levels) / len(changes))
-    return len(changes) >= 2 * count and (changes[count:] == changes[:-count]).mean() > 0.9
+        period = 2 * round(len(levels) / len(changes))
+        return bool((levels[period:] == levels[:-period]).mean() > CYCLE_SHARE)
+    pairs = np.bincount(changes[:-1] * count + changes[1:], minlength=count * count)
+    return bool(pairs.reshape(count, count).max(axis=1).sum() > CYCLE_SHARE * (len(changes) - 1))
 
 
 def is_orderly(levels: Ints) -> bool:
