@@ -4,6 +4,7 @@ import typer
 
 from enose_cli import options
 from enose_cli.output import print_json, warn
+from enose_trainer.errors import EnoseError
 
 
 def command(
@@ -16,8 +17,10 @@ def command(
 ) -> None:
     """Correct a model for drift with a few new samples.
 
-    DATA holds about five new samples of each label.
+    DATA holds about five new samples of each label. It may also be a file of taught odours from
+    `enose teach --copy`.
     """
+    from enose_deploy.taught_file import is_taught_file, read_taught
     from enose_trainer.calibration import calibrate
     from enose_trainer.common.own_files import check_model
     from enose_trainer.data import read_data
@@ -25,7 +28,16 @@ def command(
 
     check_model(output, inputs=[model, *data])
     nose = load_nose(model)
-    result = calibrate(nose, read_data(data, options.names(groups), model=nose), seed)
+    taught = [path for path in data if is_taught_file(path)]
+    if taught and (len(data) > 1 or groups):
+        raise EnoseError(
+            f"{taught[0]}: a file of taught odours must be the only DATA, and it has no groups. "
+            "Calibrate on it first, and then calibrate the result on the other data."
+        )
+    dataset = (
+        read_taught(taught[0]) if taught else read_data(data, options.names(groups), model=nose)
+    )
+    result = calibrate(nose, dataset, seed)
     save_nose(result.nose, output)
     if json:
         keys = ("samples", "before", "after", "added", "uncovered", "warnings")

@@ -55,6 +55,7 @@ def test_one_sample_a_class_is_enough_and_claims_no_held_out_figure():
 def test_a_new_label_becomes_a_class():
     result = calibrate(table_nose(), blobs("z", rows=5))
     assert result.added == ("z",)
+    assert result.nose.threshold >= table_nose().threshold
     assert evaluate(check_nose(result.nose), blobs("abcz", seed=1)).accuracy == 1
 
 

@@ -91,6 +91,12 @@ def test_a_lone_run_of_near_copies_is_held_out_in_stretches():
     assert kept_whole(split, np.arange(80) // 10)
 
 
+def test_separate_recordings_of_a_slowly_rising_amount_are_not_one_run():
+    data = table(np.exp(np.linspace(0, 1, 30))[:, None], amounts=range(30))
+    assert split_of(data)[1].unit == "stretches of recordings"
+    assert split_of(data, file=lambda i: f"{i}.csv", line=lambda _: None)[1].unit == "rows"
+
+
 def test_each_group_gets_its_own_fold_and_at_most_five_inner_ones():
     table, split = split_of(blobs(rows=16, groups=8), "each-group")
     assert [len(set(table.groups[test])) for _, test in split.pairs] == [1] * 8

@@ -103,12 +103,14 @@ def calibrate(nose: Nose, dataset: Dataset, seed: int = 0) -> Calibration:
     near_copies = may_be_consecutive(runs, responses)
     folds = _held_out_folds(nose, new, runs.run if near_copies else runs.recording, seed)
     tuning = tune(folds) if folds else _cautious_tuning(nose, new, runs.recording, seed)
+    uncovered = tuple(k for number, k in enumerate(nose.labels) if number not in new.classes)
+    if uncovered:  # Nothing shows that these classes fit a smaller threshold.
+        tuning = replace(tuning, threshold=max(tuning.threshold, nose.threshold))
     updated = _updated(nose, labels, new, tuning, seed)
 
     right = [hit for fold in folds for hit in fold.distances.argmin(axis=1) == fold.truth]
     all_held_out = len(right) == len(new.classes)
     before = float(np.mean(nose.judge_levels(new.levels).best == new.classes))
-    uncovered = tuple(k for number, k in enumerate(nose.labels) if number not in new.classes)
     seen = count_seen(nose, dataset, new.levels, cuts.sample)
     return Calibration(
         _having_seen(updated, dataset, cuts),

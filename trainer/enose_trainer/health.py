@@ -108,14 +108,17 @@ def _duplicates(dataset: Dataset) -> Iterator[str]:
 
 def _channel_faults(dataset: Dataset) -> Iterator[str]:
     samples = dataset.samples
-    readings = np.concatenate([sample.readings for sample in samples])
+    # One channel is copied at a time, to save memory. A table's many short rows are joined first.
+    parts = [sample.readings for sample in samples]
+    parts = [np.concatenate(parts)] if dataset.shape == "table" else parts
     starts = np.cumsum([0, *(len(sample.readings) for sample in samples[:-1])])
     members_of = defaultdict(list)
     for index, sample in enumerate(samples):
         if sample.group is not None:
             members_of[sample.group].append(index)
     dead, saturated = [], []
-    for channel, values in zip(dataset.channels, readings.T, strict=True):
+    for column, channel in enumerate(dataset.channels):
+        values = np.concatenate([part[:, column] for part in parts])
         if channel.role != "sensor" or len(values) < FEWEST_READINGS:
             continue
         if np.ptp(values) == 0:

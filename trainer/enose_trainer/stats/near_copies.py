@@ -104,7 +104,8 @@ def measure_runs(dataset: Dataset, sample: Ints, features: Floats) -> Runs:
     sniff = (np.arange(len(sample)) - np.searchsorted(sample, sample)) * (dataset.shape == "sniffs")
     recording = numbered(np.column_stack([dataset.recordings[sample], sniff]))
     first = first_windows(order, recording)
-    if np.median(np.bincount(find_runs(order, answer)[first])) < 2:  # No amount is held for long.
+    # The amount in a log may change with every row. Such rows still form one run.
+    if samples[0].line is not None and np.median(np.bincount(find_runs(order, answer)[first])) < 2:
         answer = label
     file = numbered(np.array([s.file if s.line is not None else "" for s in samples]))
     run = find_runs(order, answer, group, file)

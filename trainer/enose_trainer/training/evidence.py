@@ -9,17 +9,17 @@ from scipy.spatial.distance import cdist
 from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.features.table import FeatureTable
 from enose_trainer.stats.near_copies import Runs, compare_neighbours, first_windows
-from enose_trainer.stats.order import fewest_returns, means_by, numbered, progress_within
+from enose_trainer.stats.order import fewest_returns, is_mixed, means_by, numbered, progress_within
 from enose_trainer.stats.uncertainty import gain
 
 FEWEST_RETURNS = 3
 ORDER_ERRORS = 3.0  # Neighbours must be alike by this many standard errors to confirm an order.
 MOST_GROUP_GAIN = 0.5  # The group alone may predict the label no better than this.
-FEWEST_FOR_TREND = 3
-# Drift can explain the difference between two labels if it covers this share of the squared
-# difference, within this many times the length of a block.
-EXPLAINED_SHARE = 0.5
+# Drift can explain the difference between two labels if this share of its squared length points
+# from one to the other, and if it covers their distance within this many times a block's length.
+ALIGNED_SHARE = 0.85
 MOST_BLOCK_LENGTHS = 3.0
+NOISE_MARGIN = 3.0  # Noise turns a weak drift aside. This many times its usual effect is allowed.
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,27 +106,38 @@ def drift_explains_labels(table: FeatureTable, runs: Runs) -> bool:
     features = table.frontend.responses(table.levels)
     condition = table.classes if table.labels else _conditions(table)
     cell = numbered(np.column_stack([runs.group, condition]))
-    recordings = np.bincount(np.unique(np.column_stack([cell, runs.recording]), axis=0)[:, 0])
-    progress = progress_within(runs.order, cell)[:, None]
-    # The rise within a clip is not drift, so whole recordings are compared if there are enough.
-    whole = means_by(runs.recording, progress)[runs.recording]
-    progress = np.where(recordings[cell, None] >= FEWEST_FOR_TREND, whole, progress)
-    progress -= means_by(cell, progress)[cell]
-    residuals = features - means_by(cell, features)[cell]
-    if np.median(np.bincount(cell)) < FEWEST_FOR_TREND:
+    if np.median(np.bincount(cell)) < 2:
         return False
-    spread = np.maximum(residuals.std(axis=0), 1e-9)
-    trends = means_by(condition, progress * residuals) / spread
-    trends /= np.maximum(means_by(condition, progress**2), 1e-9)
+    residuals = features - means_by(cell, features)[cell]
+    spread = np.maximum(np.sqrt((residuals**2).sum(axis=0) / (len(cell) - cell.max() - 1)), 1e-9)
+    trends, noise = _trends(runs, cell, condition, residuals / spread)
     if len(set(runs.group)) < len(set(cell)):
         features = features - means_by(runs.group, features)[runs.group]
     means = means_by(condition, features) / spread
     nearest = (cdist(means, means) + np.diag(np.full(len(means), np.inf))).argmin(axis=1)
     difference, trend = means[nearest] - means, (trends + trends[nearest]) / 2
-    lengths = (difference * trend).sum(axis=1) / np.maximum((trend**2).sum(axis=1), 1e-18)
-    reached = np.clip(lengths, -MOST_BLOCK_LENGTHS, MOST_BLOCK_LENGTHS)[:, None] * trend
-    left = ((difference - reached) ** 2).sum(axis=1)
-    return bool(np.mean(left < (1 - EXPLAINED_SHARE) * (difference**2).sum(axis=1)) > 0.5)
+    distance = np.maximum(np.linalg.norm(difference, axis=1), 1e-9)
+    towards = np.abs((difference * trend).sum(axis=1)) / distance
+    squared_length = (trend**2).sum(axis=1) - NOISE_MARGIN * (noise + noise[nearest]) / 4
+    reaches = MOST_BLOCK_LENGTHS * towards > distance
+    return bool(np.mean(reaches & (towards**2 > ALIGNED_SHARE * squared_length)) > 0.5)
+
+
+def _trends(runs: Runs, cell: Ints, condition: Ints, residuals: Floats) -> tuple[Floats, Floats]:
+    """How far each condition moves from the start of a cell to its end, as [conditions, features].
+
+    The second result is how much noise adds to the squared length of each such trend.
+    """
+    progress = progress_within(runs.order, cell)[:, None]
+    # The rise within a clip is not drift, so whole recordings are compared if there are several.
+    whole = means_by(runs.recording, progress)[runs.recording]
+    progress = np.where(is_mixed(cell, runs.recording)[:, None], whole, progress)
+    progress -= means_by(cell, progress)[cell]
+    variance = np.maximum(means_by(condition, progress**2), 1e-9)
+    trends = means_by(condition, progress * residuals) / variance
+    scatter = ((residuals - progress * trends[condition]) ** 2).sum()
+    freedom = max(1, len(cell) - cell.max() - condition.max() - 2)
+    return trends, scatter / freedom / (variance[:, 0] * np.bincount(condition))
 
 
 def _conditions(table: FeatureTable) -> Ints:

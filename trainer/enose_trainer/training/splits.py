@@ -67,7 +67,8 @@ class Split:
         count = len(set(self.fold))
         if self.forward:
             return f"{count - 1} of {count} groups, each after training on the earlier ones"
-        return f"{count} folds of whole {self.unit}"
+        whole = "" if self.unit == "stretches of recordings" else "whole "
+        return f"{count} folds of {whole}{self.unit}"
 
 
 def outer_split(table: FeatureTable, seed: int, how: str = "auto") -> Split:

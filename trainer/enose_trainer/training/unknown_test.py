@@ -100,9 +100,13 @@ def measure_made_up(
 def describe_unknowns(test: UnknownTest | None, labels: int) -> str:
     """The result in words, for a nose with that many `labels`."""
     if test is None:
-        why = "needs three or more labels" if labels < FEWEST_LABELS else "needs more groups"
+        why = "leaving a label out needs three or more labels"
+        if not labels:
+            why = "this model has no labels that could be left out"
+        elif labels >= FEWEST_LABELS:
+            why = "no held-out label was also in the training folds"
         return (
-            f"The verdict `unknown` is untested, because leaving a label out {why}. "
+            f"The verdict `unknown` is untested, because {why}. "
             "Try some other odours before you rely on it."
         )
     figures = (
