@@ -262,3 +262,11 @@ def test_json_that_describes_the_data_is_left_out(write, tmp_path):
     write("settings.json", '{"baud": 9600, "pins": {"a": 26}}')
     write("sessions.json", '[{"number": 1, "minutes": 5}, {"number": 2, "minutes": 7}]')
     assert read_data(tmp_path).labels == ("gin",)
+
+
+def test_a_bosch_file_without_labels_may_lie_among_labelled_ones(bosch, write):
+    document = json.loads(bosch.read_text())
+    for row in document["rawDataBody"]["dataBlock"]:
+        row[4] = 0
+    assert read_data(write("air.bmerawdata", json.dumps(document))).labels == ("air",)
+    assert [s.label for s in read_data(bosch.parent).samples[3:]] == ["2", None, None]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from enose_trainer.common.limits import check_values
@@ -9,7 +10,7 @@ from enose_trainer.common.progress import track
 from enose_trainer.data.card import Card
 from enose_trainer.data.formats import edge_impulse_labels, read_file, read_json
 from enose_trainer.data.notes import Notes
-from enose_trainer.data.raw_table import EmptyFileError, NoReadingsError, RawTable
+from enose_trainer.data.raw_table import Column, EmptyFileError, NoReadingsError, RawTable
 from enose_trainer.errors import EnoseError
 
 MAY_BE_PROSE = {".txt", ".log", ".json"}
@@ -46,6 +47,8 @@ def read_files(
         notes.warn(f"Left out {str(reason).rstrip('.')}.")
     found = _without_descriptions(found, notes)
     _check_rigs([table for _, table in found if "rig" in table.keys])
+    if any("rig" in table.keys and table.column("label") for _, table in found):
+        found = [(file, _with_label_column(table, notes)) for file, table in found]
     has_own_labels = "<label>" in (card.name_pattern or "") and card.states("name_pattern")
     return found if has_own_labels else _with_listed_labels(found, card, notes), card
 
@@ -82,6 +85,15 @@ def _check_rigs(tables: list[RawTable]) -> None:
                 f"{table.file}: was recorded with another {differs} than {tables[0].file}, so "
                 "their readings cannot be used together"
             )
+
+
+def _with_label_column(table: RawTable, notes: Notes) -> RawTable:
+    """A Bosch file in which no label was ever set has no label column, and the others have one."""
+    if table.column("label"):
+        return table
+    notes.warn(f"No label was set in {table.file}, so its readings have none.")
+    empty = Column.of_text("label", [""] * len(table.lines))
+    return replace(table, columns=(*table.columns, empty))
 
 
 def _with_listed_labels(
