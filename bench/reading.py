@@ -1,4 +1,4 @@
-"""Time and memory of reading grow linearly: the wine set, and ten copies of it."""
+"""Check that the time and memory of reading grow linearly, from one copy of wine to ten."""
 
 import shutil
 import tempfile
@@ -14,7 +14,7 @@ SLACK = 1.3
 
 
 def measure(path: Path) -> tuple[float, float]:
-    """CPU seconds and peak megabytes, from separate runs because tracing is slow."""
+    """CPU seconds and peak megabytes. They come from separate runs, because tracing is slow."""
     start = time.process_time()
     read_data(path)
     seconds = time.process_time() - start

@@ -11,35 +11,54 @@ Data = Annotated[
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A trained .enose file.")]
 Bundle = Annotated[Path, typer.Argument(metavar="DIR", help="A folder written by `enose export`.")]
 ModelOutput = Annotated[Path, typer.Option("--output", "-o", help="The .enose file to write.")]
-Groups = Annotated[str | None, typer.Option(metavar="A,B", help="Keep only these groups.")]
+Groups = Annotated[
+    str | None, typer.Option(metavar="A,B", help="Use only the samples of these groups.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
-Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="Seed of every random choice.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The seed for all random choices.")]
 Port = Annotated[
     str | None,
-    typer.Option(help="A serial port, or `virtual` for no hardware. Found if there is just one."),
+    typer.Option(
+        help="The board's serial port, or `virtual` to try enose without hardware. If only "
+        "one board is connected, enose finds it."
+    ),
 ]
 ModelName = Annotated[
     str | None,
     typer.Option(
-        "--model", help="auto (default), bp, rbf, pnn, or a variant that `compare` lists."
+        "--model",
+        help="The kind of model: auto (default), bp, rbf, pnn, or one that `compare` lists.",
     ),
 ]
-Projection = Annotated[str | None, typer.Option(help="auto (default), none, pca, lda or whiten.")]
+Projection = Annotated[
+    str | None,
+    typer.Option(
+        help="How the features are projected: auto (default), none, pca, lda, whiten or angle."
+    ),
+]
 Sensors = Annotated[str | None, typer.Option(metavar="A,B", help="Use only these sensors.")]
-Hidden = Annotated[str | None, typer.Option(metavar="32,16", help="A BP network's hidden widths.")]
-MaxBytes = Annotated[int | None, typer.Option(min=1, help="The most that model.bin may take.")]
+Hidden = Annotated[
+    str | None, typer.Option(metavar="32,16", help="The sizes of a BP network's hidden layers.")
+]
+MaxBytes = Annotated[
+    int | None, typer.Option(min=1, help="The largest allowed size of model.bin, in bytes.")
+]
 Settings = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="A setting; may be repeated."),
+    typer.Option(
+        "--set", metavar="NAME=VALUE", help="Change one setting. You can repeat this option."
+    ),
 ]
 RecipeFile = Annotated[
-    Path | None, typer.Option("--recipe", help="A TOML file of these options and [settings].")
+    Path | None,
+    typer.Option("--recipe", help="A TOML file that holds these options and [settings]."),
 ]
 RecipeSeed = Annotated[
-    int | None, typer.Option(min=0, max=2**31 - 1, help="Seed of every random choice (default 0).")
+    int | None,
+    typer.Option(min=0, max=2**31 - 1, help="The seed for all random choices (default 0)."),
 ]
 
 
 def names(text: str | None) -> tuple[str, ...] | None:
-    """Split an option such as `A,B`."""
+    """Split the value of an option, such as `A,B`, into its names."""
     return None if text is None else tuple(n.strip() for n in text.split(",") if n.strip())

@@ -1,6 +1,12 @@
+import errno
 import json
+import shutil
+from pathlib import Path
 
 import pytest
+
+from enose_trainer.errors import EnoseError
+from enose_trainer.inspection import inspect_data
 
 LOG = """My nose
 time,label,group,humidity,mq3
@@ -49,6 +55,37 @@ def test_a_report_is_written_but_never_over_data(enose, log):
     assert "mq3" in (log.parent / "log.data.html").read_text(encoding="utf-8")
     assert "must end in .html" in enose("inspect", log, "--report", log, ok=False).stderr
     assert log.read_text(encoding="utf-8") == LOG
+
+
+def test_a_report_replaces_only_an_unchanged_report(log):
+    page, card = log.with_name("thesis.html"), log.with_name("new.toml")
+    for _ in range(2):
+        inspect_data(log, report=page)
+    edited = page.read_text(encoding="utf-8").replace("mq3", "my notes")
+    page.write_text(edited, encoding="utf-8")
+    with pytest.raises(EnoseError, match="Nothing was replaced"):
+        inspect_data(log, card=card, report=page)
+    assert (page.read_text(encoding="utf-8"), card.exists()) == (edited, False)
+
+
+def test_a_full_disk_leaves_no_part_of_a_card(log, monkeypatch):
+    def fill_disk(path, content):
+        path.write_text(content[:20].decode())
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", fill_disk)
+    with pytest.raises(EnoseError, match="No space left"):
+        inspect_data(log, card=True)
+    assert list(log.parent.iterdir()) == [log]
+
+
+def test_several_paths_and_a_named_card(enose, log):
+    other = shutil.copy(log, log.with_name("other.csv"))
+    done = enose("inspect", log, other, "--json")
+    assert json.loads(done.stdout)["samples"] == 4
+    assert "card key: time_unit" in done.stderr
+    enose("inspect", log, "--write-card", log.with_name("mine.toml"))
+    assert "columns" not in log.with_name("mine.toml").read_text(encoding="utf-8")
 
 
 def test_a_missing_file_gets_one_line(enose, tmp_path):
