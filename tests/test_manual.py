@@ -21,7 +21,11 @@ def test_the_readmes_commands_run(enose, tmp_path):
     making, using = blocks(ROOT / "README.md", "sh")
     for target in re.findall(r"^make (\w+)", making, re.MULTILINE):
         assert f"\n{target}: setup" in (ROOT / "Makefile").read_text(encoding="utf-8")
-    enose("demo", cwd=tmp_path)
+    demo = enose("demo", cwd=tmp_path).stdout
+    uno = re.search(
+        r"fits the Uno \(about (\d+) bytes of flash and (\d+) of", demo.replace(",", "")
+    )
+    assert int(uno[1]) <= 24_000 and int(uno[2]) <= 1_200
     printed = [enose(*line.split()[1:], cwd=tmp_path).stdout for line in using.splitlines()]
     verdicts = list(csv.DictReader(printed[2].splitlines()))
     sniffs = read_data(tmp_path / "enose-demo" / "simulated-next-day").samples

@@ -46,8 +46,8 @@ typedef struct {
     uint8_t next_fault, changes;
     int8_t decimals;
     bool has_decimals, away;
-    int32_t previous, repeats;
-    int32_t baseline, noise, peak, left, closest, extreme;
+    uint16_t repeats;
+    int32_t previous, baseline, noise, peak, left, closest, extreme;
 } enose_channel;
 
 typedef struct {

@@ -16,6 +16,12 @@
 #define HELPER static inline
 #endif
 
+#ifdef __GNUC__
+#define NOT_INLINED __attribute__((noinline))
+#else
+#define NOT_INLINED
+#endif
+
 #define WIDE INT32_C(0x1FFFFFFF)
 #define NARROW INT32_C(0x7FFF)
 

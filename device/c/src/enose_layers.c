@@ -40,10 +40,11 @@ void enose_standardise(const int32_t *layer, const int32_t *x, int32_t *y)
 }
 
 /* The sums of four rows of weight bytes. The table keeps the four bytes of an input together, so
- * each input is loaded once. Alone in a function, the loop has all the registers to itself.
+ * each input is loaded once. Alone in a function, the loop has all the registers to itself. An AVR
+ * has more registers, and saves the stack of a call instead.
  */
-#ifdef __GNUC__
-__attribute__((noinline))
+#ifndef __AVR__
+NOT_INLINED
 #endif
 static void sum_four_rows(const uint8_t *weights, const int32_t *x, const int32_t *end,
                           uint32_t *sums)
@@ -86,11 +87,10 @@ void enose_dense(const int32_t *layer, const int32_t *x, int32_t *y)
     }
 }
 
-/* The dense part gives |c|^2 - 2 x.c for each centre c, and then |x|^2 is added. */
-void enose_distance(const int32_t *layer, const int32_t *x, int32_t *y)
+/* Finish a distance layer. enose_dense() has left |c|^2 - 2 x.c in `y`, and this adds |x|^2. */
+void enose_add_length(const int32_t *layer, const int32_t *x, int32_t *y)
 {
     size_t inputs = count_at(layer + INPUTS), outputs = count_at(layer + OUTPUTS);
-    enose_dense(layer, x, y);
     const int32_t *tail = layer + ROW_PAIRS + 2 * outputs;
     int32_t length = 0;
     for (size_t i = 0; i < inputs; i++) {

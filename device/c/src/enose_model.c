@@ -1,5 +1,5 @@
 /* From readings to levels, and from levels through the layers to a verdict. */
-#include "enose_table.h"
+#include "enose_layers.h"
 
 enum { EXPONENT_OFFSET = 128 };
 
@@ -102,9 +102,10 @@ static void run_layers(const enose_model *model)
 {
     size_t buffer = 1;
     for (const int32_t *at = model->layers; at != model->verdict; at = next_record(at), buffer++) {
-        size_t by = word_at(at + KIND) == SELECT ? count_at(at + SELECTED_BY) : 0;
-        model->run_layer(at, buffer_values(model, count_at(at + SOURCE)),
-                         buffer_values(model, buffer), buffer_values(model, by));
+        size_t kind = count_at(at + KIND), by = kind == SELECT ? count_at(at + SELECTED_BY) : 0;
+        int32_t *x = buffer_values(model, count_at(at + SOURCE)), *y = buffer_values(model, buffer);
+        if (kind == DENSE || kind == DISTANCE) enose_dense(at, x, y);
+        model->run_layer(at, x, y, buffer_values(model, by));
     }
 }
 

@@ -59,7 +59,7 @@ void enose_set_adc(enose *nose, size_t channel, int32_t count, int32_t full_scal
     }
 }
 
-static bool is_stuck(enose_channel *channel, int32_t value, int32_t limit)
+static bool is_stuck(enose_channel *channel, int32_t value, size_t limit)
 {
     if (value != channel->previous) {
         channel->changes = channel->repeats ? 1 : (uint8_t)lesser(channel->changes + 1, LIVELY);
@@ -67,21 +67,21 @@ static bool is_stuck(enose_channel *channel, int32_t value, int32_t limit)
         channel->repeats = 0;
         return false;
     }
-    channel->repeats = lesser(channel->repeats + 1, limit);
-    return channel->repeats >= (channel->changes == LIVELY ? LIVELY : limit);
+    if (channel->repeats < limit) channel->repeats++;
+    return channel->repeats >= (channel->changes == LIVELY ? (size_t)LIVELY : limit);
 }
 
 bool enose_find_faults(enose *nose)
 {
     bool found = false;
-    int32_t limit = rule(nose, STUCK_READINGS);
+    size_t limit = count_at(nose->rules + STUCK_READINGS);
     for (size_t c = 0; c < nose->model.channels; c++) {
         enose_channel *channel = nose->channel + c;
         if (!nose->number) channel->changes = LIVELY; /* It may be stuck from power-on. */
         channel->fault = channel->next_fault;
         channel->next_fault = ENOSE_NO_READING;
         if (!channel->fault && limit && !channel->may_rest && has_role(nose, c, GAS) &&
-            is_stuck(channel, nose->reading[c], greater(limit, LIVELY))) {
+            is_stuck(channel, nose->reading[c], limit < LIVELY ? (size_t)LIVELY : limit)) {
             channel->fault = ENOSE_STUCK;
         }
         found |= channel->fault != ENOSE_WORKING;

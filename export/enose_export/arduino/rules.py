@@ -12,6 +12,7 @@ SETTLING_S = 30
 STUCK_S = 60
 ROW_RATE_HZ = 1.0
 """A model of a feature table has no rate. The example sketch takes one row a second."""
+_MOST_REPEATS = 2**16 - 1
 _GAS, _WATCHED = 1, 2
 
 
@@ -84,7 +85,7 @@ def loop_rules(nose: Nose, model: FixedModel) -> Rules:
         scans=scans,
         sleeps=sleeps,
         scans_per_start=math.gcd(model.readings, scans),
-        stuck=0 if may_rest else max(round(STUCK_S * rate_hz), 1),
+        stuck=0 if may_rest else min(max(round(STUCK_S * rate_hz), 1), _MOST_REPEATS),
         level_share=model.onset_share,
         past=spans.past,
         gap=spans.gap,

@@ -6,12 +6,16 @@ from enose_export.answers import known_answers
 from enose_export.arduino.rules import loop_rules
 from enose_export.arduino.work_space import plan_work_space
 from enose_export.fixed_model import FixedModel
+from enose_export.records import Kind, layer_records
 from enose_export.table import table_bytes
 from enose_trainer.nose.model import Nose
 
 AVR_TABLE_BYTES = 60_000
 """An AVR reads its constants with 16-bit addresses, and the sketch has constants too."""
-_CHANNEL_BYTES = 47  # The state of a channel, and its latest reading before and after scaling.
+_CHANNEL_BYTES = 45  # The state of a channel, and its latest reading before and after scaling.
+_AMOUNTS_FLASH = 1_000  # The code that prints amounts.
+_LAYER_FLASH = {Kind.WEIGHTED_DISTANCE: 700, Kind.UNIT_LENGTH: 650, Kind.CLASS_SUM: 300}
+"""The code of the larger layers. A program has it only if its model needs it."""
 
 
 @dataclass(frozen=True)
@@ -28,8 +32,8 @@ class _Board:
 # The needs on AVR are measured with arduino-builder and simavr, stack included, and rounded up.
 # Those of the two larger boards are generous allowances for their Arduino cores.
 _BOARDS = {
-    "Uno": _Board(32_256, 2_048, 19_000, 450),
-    "Mega": _Board(253_952, 8_192, 19_500, 470, AVR_TABLE_BYTES),
+    "Uno": _Board(32_256, 2_048, 17_700, 500),
+    "Mega": _Board(253_952, 8_192, 17_900, 520, AVR_TABLE_BYTES),
     "Pico": _Board(2_093_056, 262_144, 120_000, 30_000),
     "ESP32": _Board(1_310_720, 120_000, 350_000, 30_000),
 }
@@ -54,9 +58,12 @@ def fit_boards(nose: Nose, model: FixedModel) -> tuple[Fit, ...]:
     words = len(rules.words) + len(work.places) + len(example) * (channels + 1)
     constants = table_bytes(model) + 4 * words
     variables = 4 * work.words + _CHANNEL_BYTES * channels
+    kinds = {record.kind for record in layer_records(model.layers, model.frontend.width)}
+    code = sum(size for kind, size in _LAYER_FLASH.items() if kind in kinds)
+    code += _AMOUNTS_FLASH * bool(model.amount_names)
     fits = []
     for name, board in _BOARDS.items():
-        flash, ram = board.program_flash + constants, board.program_ram + variables
+        flash, ram = board.program_flash + code + constants, board.program_ram + variables
         addressable = constants <= (board.most_constants or board.flash)
         fits.append(
             Fit(name, flash <= board.flash and ram <= board.ram and addressable, flash, ram)
