@@ -13,11 +13,14 @@ from bench.figures import data_folder, figure
 COPIES = 10
 
 
-def run(*arguments: object) -> tuple[float, float]:
-    """Seconds and the peak resident megabytes of one `enose` command."""
+def run(*arguments: object, cores: int | None = None) -> tuple[float, float]:
+    """The seconds of one `enose` command, and the peak megabytes of its largest process."""
+    limit = {} if cores is None else {"LOKY_MAX_CPU_COUNT": str(cores)}
     command = [sys.executable, "-m", "enose_cli", *map(str, arguments)]
     start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=os.environ | limit
+    )
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
@@ -32,9 +35,11 @@ def main() -> None:
         scratch = Path(name)
         model = scratch / "nose.enose"
         figure("enose demo", run("demo", scratch / "demo")[0], "{:.0f} s", at_most=60)
-        seconds, megabytes = run("train", drift, "-o", model)
+        seconds, megabytes = run("train", drift, "-o", model, cores=2)
+        one_core, _ = run("train", drift, "-o", model, cores=1)
         figure("train on all drift rows", seconds, "{:.0f} s", at_most=120)
         figure("train on all drift rows, peak memory", megabytes, "{:.0f} MB", at_most=1000)
+        figure("the same, speed on 2 cores against 1", one_core / seconds, "{:.2f}×", at_least=1.5)
         seconds, _ = run("select", drift, "--groups=1,2,3,4,5,6", "--max-sensors=4", "-o", model)
         figure("select 4 sensors on drift batches 1–6", seconds, "{:.0f} s", at_most=120)
         for folder in wine.glob("*_Wines"):
@@ -44,7 +49,7 @@ def main() -> None:
         for what, card in (("wine", wine / "quality.toml"), (f"{COPIES} × wine", larger)):
             seconds, megabytes = run("train", card, "-o", model)
             figure(f"train on {what}", seconds, "{:.0f} s")
-            figure(f"train on {what}, peak memory", megabytes, "{:.0f} MB")
+            figure(f"train on {what}, peak memory", megabytes, "{:.0f} MB", at_most=1200)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Parts of a data set for the benchmarks to train and test on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,7 +20,7 @@ def drift_batches() -> list[Dataset]:
     return [subset(drift, (s for s in drift.samples if s.group == str(k))) for k in range(1, 11)]
 
 
-def joined(datasets: list[Dataset]) -> Dataset:
+def joined(datasets: Sequence[Dataset]) -> Dataset:
     return subset(datasets[0], (sample for dataset in datasets for sample in dataset.samples))
 
 

@@ -13,7 +13,7 @@ from enose_trainer.fitting.unknowns import unknown_threshold
 from enose_trainer.model_file import nose_file
 from enose_trainer.recipe import Recipe
 from enose_trainer.training import fit, prepare
-from enose_trainer.training.model_choice import first_as_good
+from enose_trainer.training.model_choice import about_as_good
 from enose_trainer.training.results import Candidate
 from tests.noses import blobs, sniffs
 
@@ -57,7 +57,7 @@ def test_the_training_rows_get_mean_0_and_spread_1():
     ],
 )
 def test_a_flexible_model_must_lead_by_more_than_one_standard_error(plain, flexible, chosen):
-    assert first_as_good([candidate(*plain), candidate(*flexible)], tie=0.005) == chosen
+    assert about_as_good([candidate(*plain), candidate(*flexible)], tie=0.005)[0] == chosen
 
 
 def test_rows_that_lie_nearest_to_another_class_do_not_widen_the_threshold():

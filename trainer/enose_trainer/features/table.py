@@ -1,13 +1,14 @@
 """A data set that is measured once, so that models can be fitted on any part of it."""
 
 import logging
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from enose_trainer.common.arrays import Floats, Ints
-from enose_trainer.common.limits import MAX_CLASSES
+from enose_trainer.common.limits import MAX_CLASSES, MAX_TABLE_VALUES
 from enose_trainer.data.dataset import Amount, Channel, Dataset
 from enose_trainer.errors import EnoseError
 from enose_trainer.features import clean_air
@@ -19,6 +20,7 @@ from enose_trainer.features.windows import Cuts, find_cuts, realigned
 log = logging.getLogger("enose")
 
 LEAST_SPREAD = 1e-3  # A channel that hardly moves is not magnified to the size of the others.
+MOST_LOG_WINDOWS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,7 +157,8 @@ def measure_features(
     timing = plan_timing(dataset, channels, sniff_s)
     if sniff_s is not None:
         timing = shortened(dataset, timing, sniff_s)
-    cuts = find_cuts(dataset, channels, timing)
+    features = (timing.segments + (timing.readings > 1)) * len(channels)
+    cuts = _within_limit(dataset, find_cuts(dataset, channels, timing), features)
     samples = [dataset.samples[index] for index in cuts.sample]
     labels = tuple(sorted({sample.label for sample in samples if sample.label is not None}))
     number = {label: index for index, label in enumerate(labels)}
@@ -173,6 +176,29 @@ def measure_features(
         estimated=tuple(a for a, used in zip(dataset.amounts, varies, strict=True) if used),
         amount_values=values[:, varies] if any(varies) else None,
     )
+
+
+def _within_limit(dataset: Dataset, cuts: Cuts, features: int) -> Cuts:
+    """`cuts`, with only some windows of very long logs. Other data that is too large is refused."""
+    most = MAX_TABLE_VALUES // features
+    _, first, sample = np.unique(cuts.sample, return_index=True, return_inverse=True)
+    if len(first) > most:
+        raise EnoseError(
+            f"{dataset.source}: {len(first):,} samples with {features:,} features each are more "
+            f"than the limit of {MAX_TABLE_VALUES:,} values. Use fewer --groups or --sensors"
+        )
+    room = min(most, len(first) + MOST_LOG_WINDOWS) - len(first)
+    step = math.ceil((len(sample) - len(first)) / room) if room else len(sample)
+    if step <= 1:
+        return cuts
+    kept = cuts.take(np.flatnonzero((np.arange(len(sample)) - first[sample]) % step == 0))
+    log.warning(
+        "%s: has %s windows, of which training uses %s that are evenly spaced",
+        dataset.source,
+        f"{len(sample):,}",
+        f"{len(kept.sample):,}",
+    )
+    return replace(kept, verdict=np.unique(kept.verdict, return_inverse=True)[1])
 
 
 def require_targets(table: FeatureTable) -> None:

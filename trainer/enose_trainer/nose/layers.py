@@ -15,6 +15,7 @@ from enose_trainer.common.arrays import Floats
 
 Function: TypeAlias = Literal["logistic", "tanh", "relu", "ramp", "step", "gaussian", "expm1"]
 
+ROWS_AT_ONCE = 4096  # This limits the memory that the buffers take.
 EXPM1_LIMIT = 12.0
 FUNCTIONS: Mapping[Function, Callable[[Floats], Floats]] = {
     "logistic": expit,
@@ -75,7 +76,7 @@ class Activation:
 
 @dataclass(frozen=True, eq=False)
 class ClassSum:
-    """`log(sum(exp(-x)))` over consecutive runs of `counts` values: a sum that cannot underflow."""
+    """`log(sum(exp(-x)))` over consecutive runs of `counts` values. The sum cannot underflow."""
 
     source: int
     counts: tuple[int, ...]
@@ -123,7 +124,7 @@ class UnitLength:
 
 @dataclass(frozen=True, eq=False)
 class Select:
-    """The one value of the source at the place where buffer `by` is first largest."""
+    """The value of the source at the place where buffer `by` has its first largest value."""
 
     source: int
     by: int
@@ -155,10 +156,10 @@ def run_layers(layers: tuple[Layer, ...] | list[Layer], features: Floats) -> lis
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Layers, and the buffers that hold the named outputs.
+    """A list of layers, and the numbers of the buffers that hold its outputs.
 
-    - `scores` [classes]: the first largest is the label. Absent if only amounts were trained.
-    - `probabilities` [classes]: a `Softmax` of the scores. Absent with them.
+    - `scores` [classes]: the largest gives the label, and the first wins a tie.
+    - `probabilities` [classes]: a `Softmax` of the scores. A nose without labels has neither.
     - `embedding`: the space in which unknowns are judged and odours are taught.
     - `distances` [classes, or 1 without classes]: the squared Euclidean distance in the embedding
       to each class's nearest prototype.
@@ -172,7 +173,11 @@ class Network:
 
     def run(self, features: Floats) -> dict[str, Floats]:
         """The named outputs for `features` [samples, inputs], with `amounts` if there are any."""
-        buffers = run_layers(self.layers, features)
+        batches = np.array_split(features, 1 + len(features) // ROWS_AT_ONCE)
+        parts = [self._named(run_layers(self.layers, batch)) for batch in batches]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    def _named(self, buffers: list[Floats]) -> dict[str, Floats]:
         found: dict[str, Floats] = {name: buffers[number] for name, number in self.outputs.items()}
         if self.amounts:
             found["amounts"] = np.hstack([buffers[number] for number in self.amounts])

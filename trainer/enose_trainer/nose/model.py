@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from enose_trainer.common.arrays import Bools, Floats, Ints
-from enose_trainer.common.limits import MAX_AMOUNTS as MAX_AMOUNTS  # TEMPORARY: for record_plan
 from enose_trainer.data.dataset import Amount, DutyCycle
 from enose_trainer.features.clean_air import clean_label
 from enose_trainer.features.frontend import FrontEnd

@@ -12,16 +12,21 @@ from enose_trainer.common.progress import track
 from enose_trainer.errors import EnoseError
 from enose_trainer.features.planning import sniff_lengths
 from enose_trainer.features.table import FeatureTable
-from enose_trainer.fitting.method import LINEAR, Method, fit_nose
+from enose_trainer.fitting.method import LINEAR, Method, fit_nose, thin
+from enose_trainer.fitting.tuning import Tuning
 from enose_trainer.nose.model import Nose, Verdicts
 from enose_trainer.recipe import Recipe
 from enose_trainer.training.results import Candidate, SniffScore
 from enose_trainer.training.splits import Split
 from enose_trainer.training.trials import Pairs, Trials, fit_ahead, standard_error
+from enose_trainer.training.unknown_test import measure_made_up
 
+MOST_ROWS = 100_000
 GROUPED_TIE = 0.005
 UNGROUPED_TIE = 0.02  # Without groups, a small difference says nothing about another day.
 SNIFF_TIE = 0.01
+UNKNOWN_LOSS = 0.1  # A shorter sniff may reject this much less of the made-up odours.
+PLENTY_PER_FEATURE = 100
 
 # The candidates of `auto`. Their rank goes from the most to the least regularised.
 CLASSIFIERS = (
@@ -91,49 +96,54 @@ def choose_noses(parts: Sequence[tuple[FeatureTable, Split]], recipe: Recipe) ->
     methods = methods_for(parts[-1][0], recipe)
     trials_of = {table: Trials(table) for table, _ in parts}
     trials, splits = [trials_of[table] for table, _ in parts], [split for _, split in parts]
-    curves: list[tuple[SniffScore, ...]] = [()] * len(parts)
+    curves: Sequence[tuple[SniffScore, ...]] = [()] * len(parts)
     if recipe.sniff == "auto":
         trials, curves = _choose_lengths(trials, splits, methods)
-    fit_ahead(
-        ((t, methods, _tried(s)) for t, s in zip(trials, splits, strict=True)), "Trying models"
-    )
-    chosen, tables, tasks = [], [], []
-    for own, split in zip(trials, splits, strict=True):
-        candidates = _candidates(own, methods, split)
-        method = choose_method(candidates, GROUPED_TIE if split.grouped else UNGROUPED_TIE)
-        chosen.append(method)
-        tables.append(tuple(replace(c, chosen=m is method) for m, c in candidates.items()))
-        tasks.append((own.view(method), split.rows, method, own.tuning(method, _usable(split))))
-    sent = ((view.part(rows), np.arange(len(rows)), *rest) for view, rows, *rest in tasks)
-    noses = track(run_tasks(fit_nose, sent, len(tasks)), "Fitting the chosen models", len(tasks))
-    return [Choice(*found) for found in zip(noses, chosen, trials, tables, curves, strict=True)]
+    jobs = list(zip(trials, splits, strict=True))
+    fit_ahead(((own, methods, _tried(split)) for own, split in jobs), "Trying models")
+    tried = [_candidates(own, methods, split) for own, split in jobs]
+    chosen = [_choose(found, own.table, s) for found, (own, s) in zip(tried, jobs, strict=True)]
+    tasks = (_final_task(*job, method) for job, method in zip(jobs, chosen, strict=True))
+    noses = track(run_tasks(fit_nose, tasks, len(jobs)), "Fitting the chosen models", len(jobs))
+    return [
+        Choice(
+            nose,
+            method,
+            own,
+            tuple(replace(c, chosen=m is method) for m, c in found.items()),
+            curve,
+        )
+        for nose, method, own, found, curve in zip(
+            noses, chosen, trials, tried, curves, strict=True
+        )
+    ]
 
 
-def choose_method(candidates: Mapping[Method, Candidate], tie: float) -> Method:
+def choose_method(candidates: Mapping[Method, Candidate], tie: float, rank_tie: float) -> Method:
     """The most regularised method that is about as good as the best one.
 
-    Methods of the same rank are equally regularised. Only the best of them goes on, or the first
-    one if it is no more than `tie` behind.
+    Methods of the same rank are equally regularised, so only one of them goes on. That is the first
+    one that is no more than `rank_tie` behind the best of its rank.
     """
     leaders = []
     for _, group in groupby(candidates, key=lambda method: method.rank):
         scores = {method: candidates[method].score for method in group}
-        leaders.append(next(m for m in scores if scores[m] >= max(scores.values()) - tie))
-    return leaders[first_as_good([candidates[method] for method in leaders], tie)]
+        leaders.append(next(m for m in scores if scores[m] >= max(scores.values()) - rank_tie))
+    return leaders[about_as_good([candidates[method] for method in leaders], tie)[0]]
 
 
-def first_as_good(candidates: Sequence[Candidate], tie: float) -> int:
-    """The index of the first candidate that is about as good as the best one.
+def about_as_good(candidates: Sequence[Candidate], tie: float) -> list[int]:
+    """The indexes of the candidates that are about as good as the best one.
 
-    It may be worse by `tie`, plus the standard error of the difference over the folds. This is the
+    Each may be worse by `tie`, plus the standard error of the difference over the folds. This is the
     one-standard-error rule (Breiman et al., 1984).
     """
     best = max(candidates, key=lambda candidate: candidate.score)
-    return next(
+    return [
         index
         for index, other in enumerate(candidates)
         if best.score - other.score <= tie + standard_error(np.subtract(best.folds, other.folds))
-    )
+    ]
 
 
 def join_verdicts(parts: Sequence[tuple[Ints, Verdicts]]) -> Verdicts:
@@ -145,6 +155,26 @@ def join_verdicts(parts: Sequence[tuple[Ints, Verdicts]]) -> Verdicts:
         if values[0] is not None:
             joined[name] = np.concatenate(values)[order]
     return Verdicts(**joined)
+
+
+def _choose(candidates: dict[Method, Candidate], table: FeatureTable, split: Split) -> Method:
+    tie = GROUPED_TIE if split.grouped else UNGROUPED_TIE
+    if table.labels:
+        return choose_method(candidates, tie, rank_tie=tie)
+    samples = len(np.unique(table.sample[split.rows]))
+    if split.grouped and samples >= PLENTY_PER_FEATURE * len(table.frontend.feature_channels):
+        # A network cannot overfit so many samples, and a straight line would only underfit them.
+        return max(candidates, key=lambda method: candidates[method].score)
+    return choose_method(candidates, tie, rank_tie=0)
+
+
+def _final_task(
+    trials: Trials, split: Split, method: Method
+) -> tuple[FeatureTable, Ints, Method, Tuning]:
+    """The arguments of `fit_nose` for the chosen `method`."""
+    rows = split.rows[thin(trials.table.classes[split.rows], MOST_ROWS, method.seed)]
+    part = trials.view(method).part(rows)
+    return part, part.rows, method, trials.tuning(method, _usable(split))
 
 
 def _choose_lengths(
@@ -167,9 +197,27 @@ def _choose_lengths(
             seconds: max(_candidates(own, quick, split).values(), key=lambda c: c.score)
             for seconds, own in by_length.items()
         }
-        shortest.append(list(by_length.values())[first_as_good(list(best.values()), SNIFF_TIE)])
+        in_order = list(by_length.values())
+        good = [in_order[index] for index in about_as_good(list(best.values()), SNIFF_TIE)]
+        shortest.append(_first_that_rejects(good, split, quick[0]))
         curves.append(tuple(SniffScore(s, c.score, c.error) for s, c in best.items()))
     return shortest, curves
+
+
+def _first_that_rejects(options: list[Trials], split: Split, method: Method) -> Trials:
+    """The first of `options` that rejects unknown odours about as well as the last one.
+
+    The first second of a sniff can be enough to separate the labels, and yet too noisy to show that
+    an odour is none of them.
+    """
+    if not options[0].table.labels:
+        return options[0]
+
+    def rejected(trials: Trials) -> float:
+        return measure_made_up(trials.view(method), split, method.seed)
+
+    least = rejected(options[-1]) - UNKNOWN_LOSS
+    return next((own for own in options[:-1] if rejected(own) >= least), options[-1])
 
 
 def _candidates(trials: Trials, methods: Sequence[Method], split: Split) -> dict[Method, Candidate]:
