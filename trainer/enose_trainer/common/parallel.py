@@ -26,11 +26,11 @@ def run_tasks(
     """
     tasks, workers, seconds = iter(tasks), min(cpu_count(), MOST_WORKERS), 0.0
     for done, task in enumerate(tasks, start=1):
-        started = time.perf_counter()
+        started = time.process_time()
         # A result is copied as a worker's is. That can change the layout of an array in memory, and
         # with it the order of later sums and their last bits.
         result = pickle.loads(pickle.dumps(_run(function, task)))
-        seconds += time.perf_counter() - started
+        seconds += time.process_time() - started
         yield result
         left = count - done
         if min(workers, left) > 1 and seconds > TRIAL_S and seconds / done * left > WORTHWHILE_S:

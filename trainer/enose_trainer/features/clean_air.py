@@ -13,9 +13,10 @@ LEAST_MARGIN = 0.1  # On the log scale, this is about 10% of the reading.
 
 # A label stands for clean air if it consists of these words only.
 _CLEAN_WORDS = frozenset(
-    {"air", "ambient", "background", "baseline", "blank", "clean", "cleanair", "empty", "freshair"}
-    | {"none", "nothing", "aire", "ar", "aria", "luft", "udara", "空气", "空氣", "空気", "воздух"}
+    {"air", "ambient", "background", "baseline", "blank", "clean", "empty", "none", "nothing"}
+    | {"aire", "ar", "aria", "luft", "udara", "空气", "空氣", "空気", "воздух"}
 )
+_CLEAN_PHRASES = frozenset({"cleanair", "freshair", "nogas", "noodor", "noodour", "nosmell"})
 _QUALIFIERS = frozenset({"fresh", "normal", "plain", "pure", "room", "zero", "indoor", "lab"})
 
 
@@ -25,8 +26,9 @@ def is_clean_air(label: str) -> bool:
     >>> [is_clean_air(label) for label in ("Fresh_Air", "air freshener", "fresh")]
     [True, False, False]
     """
-    words = set(re.findall(r"[^\W_]+", label.casefold())) - _QUALIFIERS
-    return bool(words) and words <= _CLEAN_WORDS
+    words = re.findall(r"[^\W_]+", label.casefold())
+    telling = set(words) - _QUALIFIERS
+    return "".join(words) in _CLEAN_PHRASES or (bool(telling) and telling <= _CLEAN_WORDS)
 
 
 def clean_label(labels: Sequence[str]) -> str | None:

@@ -135,8 +135,8 @@ def choose_method(candidates: Mapping[Method, Candidate], tie: float, rank_tie: 
 def about_as_good(candidates: Sequence[Candidate], tie: float) -> list[int]:
     """The indexes of the candidates that are about as good as the best one.
 
-    Each may be worse by `tie`, plus the standard error of the difference over the folds. This is the
-    one-standard-error rule (Breiman et al., 1984).
+    Each may be worse by `tie`, plus the standard error of the difference over the folds. This is
+    the one-standard-error rule (Breiman et al., 1984).
     """
     best = max(candidates, key=lambda candidate: candidate.score)
     return [
