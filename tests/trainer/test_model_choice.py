@@ -1,4 +1,4 @@
-"""What `auto` chooses: the angle, linear levels, the length of the sniff, on any number of cores."""
+"""What `auto` chooses: the angle, linear levels, and the length of the sniff."""
 
 import os
 from dataclasses import replace

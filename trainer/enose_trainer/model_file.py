@@ -51,7 +51,11 @@ def nose_file(nose: Nose) -> bytes:
 
 
 def load_nose(path: str | Path) -> Nose:
-    """Read a `.enose` file. Nothing in it is run, and a damaged one is refused."""
+    """Read the `.enose` file at `path`, in this or an earlier format. Nothing in it is run.
+
+    Raises:
+        EnoseError: If the file is damaged, is no model, or has a newer format.
+    """
     content = read_bounded(Path(path), MAX_MODEL_BYTES)
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:

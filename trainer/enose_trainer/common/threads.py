@@ -9,7 +9,7 @@ from threadpoolctl import ThreadpoolController
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """A context or a decorator. It also makes results independent of the number of cores."""
+    """Use this as a context or a decorator. Results then do not depend on the number of cores."""
     with _pools().limit(limits=1):
         yield
 

@@ -10,8 +10,8 @@ from enose_trainer.features.frontend import FrontEnd
 def fit_compensation(frontend: FrontEnd, features: Floats, classes: Ints) -> Floats:
     """The matrix [features, sensor features] that subtracts what the environment explains.
 
-    The slopes are fitted within each class and to each environment channel's mean over the window.
-    So the environment can correct a reading, but is never itself evidence for a label.
+    The features are regressed on the mean of each environment channel over the window. This is done
+    within each class, so the environment can correct a reading but is never evidence for a label.
     """
     sensors = np.array([channel.role == "sensor" for channel in frontend.channels])
     segments, owners = frontend.timing.segments, frontend.feature_channels

@@ -1,4 +1,4 @@
-"""Calibrating confidence: one factor on the scores, fitted on held-out samples."""
+"""Calibrating the confidence with one factor on the scores, fitted on held-out samples."""
 
 from collections.abc import Sequence
 
@@ -14,8 +14,8 @@ LOG_INVERSE_TEMPERATURE_RANGE = (-9.0, 4.0)
 def fit_inverse_temperature(folds: Sequence[tuple[Floats, Ints]]) -> float:
     """The factor under which the softmax of each fold's scores best predicts its true classes.
 
-    As in Platt scaling, the targets stop short of certainty by one sample's worth, so that a few
-    dozen right answers do not pass for proof.
+    As in Platt scaling (Platt, 1999), each target is a little less than certain, as if there had
+    been one more wrong answer. So a few dozen right answers do not give a confidence of 100%.
     """
     total = sum(len(truth) for _, truth in folds)
     doubt = 1 / (total + 2)

@@ -20,7 +20,7 @@ from enose_trainer.nose.model import Examples, Nose
 from enose_trainer.nose.size import DEFAULT_MODEL_BYTES, nose_bytes
 
 LINEAR = "linear"
-"""The ridge regression that estimates amounts where no network does better."""
+"""The name of the ridge regression, which estimates amounts if no network does better."""
 MOST_EXAMPLES = 2000
 SIZE_SETTINGS = {"hidden", "units", "patterns", "neurons"}
 PROJECTION_WORDS = {
@@ -53,7 +53,7 @@ class Method:
 
 
 def fit_nose(table: FeatureTable, rows: Ints, method: Method, tuning: Tuning = Tuning()) -> Nose:
-    """A nose that knows the labels found in `rows`, and nothing of the other rows."""
+    """Fit a nose on `rows` of `table` alone. It knows only the labels that these rows have."""
     frontend = table.scaled_frontend(rows)
     present, classes = np.unique(table.classes[rows], return_inverse=True)
     features = frontend.features(table.levels[rows])
@@ -119,7 +119,7 @@ def fit_nose(table: FeatureTable, rows: Ints, method: Method, tuning: Tuning = T
 
 
 def keep_examples(examples: Examples, seed: int) -> Examples:
-    """At most about `MOST_EXAMPLES` of them, as evenly over the classes as they allow."""
+    """At most `MOST_EXAMPLES` of the `examples`, shared as evenly as possible among the classes."""
     kept = thin(examples.classes, MOST_EXAMPLES, seed)
     amounts = None if examples.amounts is None else examples.amounts[kept]
     rounds = None if examples.rounds is None else examples.rounds[kept]
@@ -127,7 +127,7 @@ def keep_examples(examples: Examples, seed: int) -> Examples:
 
 
 def thin(classes: Ints, most: int, seed: int) -> Ints:
-    """The places of at most `most` random rows, taken from the classes in turn."""
+    """The indexes of at most `most` random rows, taken from the classes in turn."""
     order = np.random.default_rng(seed).permutation(len(classes))
     turn = np.zeros_like(classes)
     for number in np.unique(classes):

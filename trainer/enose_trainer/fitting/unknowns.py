@@ -1,4 +1,4 @@
-"""Judging a sample unknown by its distance to the nearest prototype, whatever the model."""
+"""Judging a sample unknown by its distance to the nearest prototype, for every kind of model."""
 
 import math
 
@@ -23,13 +23,13 @@ def fit_embedding(statistics: ClassStatistics) -> Floats:
     """The map [features, outputs] into the space where unknowns are judged and odours are taught.
 
     The discriminant directions alone would miss an odour that differs in a new way, so a few
-    others follow. They count for less, because drift and strength move samples along them too.
+    others are added. They get less weight, because drift and strength also move samples along them.
     """
     return discriminant(statistics, WHITENING_SHRINKAGE, OTHER_DIRECTIONS, OTHER_WEIGHT)
 
 
 def prototypes(points: Floats, classes: Ints, seed: int) -> list[Floats]:
-    """A few cluster centres for each class."""
+    """A few k-means centres for each class, or only its mean if it has few different rows."""
     centres = []
     for number in range(classes.max() + 1):
         members = points[classes == number]
@@ -52,7 +52,8 @@ def distance_layers(embedding: int, centres: list[Floats]) -> tuple[Distance, Cl
 def unknown_threshold(held_out: Floats) -> float:
     """The squared distance within which `KEPT_SHARE` of new samples like `held_out` should fall.
 
-    This is the conformal quantile. With too few samples to reach it, the largest gets a margin.
+    This is the conformal quantile. If there are too few samples for it, the largest distance is
+    multiplied by `FEW_ROWS_MARGIN`.
     """
     rank = math.ceil(KEPT_SHARE * (len(held_out) + 1))
     if rank > len(held_out):

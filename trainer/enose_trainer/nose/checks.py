@@ -1,4 +1,4 @@
-"""Checking that a nose read from a file is whole, so that damage shows at once."""
+"""Checking that a nose read from a file is complete, so that damage is noticed at once."""
 
 import math
 from typing import get_args

@@ -1,4 +1,4 @@
-"""What a `.enose` file holds, spelt out, so that a rename in the code cannot break a saved file.
+"""The keys of a `.enose` file. With this list, a rename in the code cannot break a saved file.
 
 `PARTS` lists each type in the file with its keys. The names on the left of each pair are the
 file's, and never change within a format. To change them, raise `FORMAT` and add a migration.
