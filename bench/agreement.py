@@ -1,4 +1,7 @@
-"""How closely ONNX, fixed point and real MicroPython follow the float model, on public data."""
+"""How closely ONNX, fixed point and real MicroPython follow the float model, on public data.
+
+Two verdicts agree if they have the same label and the same unknown flag.
+"""
 
 import subprocess
 import sys
@@ -51,7 +54,6 @@ def check_unix(model: str, bundle: Bundle, dataset: Dataset) -> None:
     result = emulate(bundle, dataset)
     kernels = " and ".join(result.kernels)
     figure(f"{model}: mismatches on the unix port, {kernels}", result.mismatches, "{}", at_most=0)
-    assert result.agreement is not None
     figure(f"{model}: board agrees with float", result.agreement, "{:.2%}", at_least=0.995)
 
 
@@ -59,8 +61,9 @@ def check_onnx(model: str, bundle: Bundle, dataset: Dataset) -> None:
     nose = bundle.nose
     windows = cut_windows(dataset, nose.frontend.channels, nose.frontend.timing).readings
     readings = windows[:, 0] if dataset.shape == "table" else windows
-    labels = run_onnx((bundle.folder / ONNX).read_bytes(), readings)["label"]
-    share = np.mean(labels == np.array(nose.labels)[nose.judge(windows).best])
+    found, expected = run_onnx((bundle.folder / ONNX).read_bytes(), readings), nose.judge(windows)
+    same_label = found["label"] == np.array(nose.labels)[expected.best]
+    share = np.mean(same_label & (found["unknown"] == expected.unknown))
     figure(f"{model}: ONNX agrees with float", float(share), "{:.2%}", at_least=0.999)
 
 

@@ -98,13 +98,11 @@ def judge_examples(nose: Nose, model: FixedModel) -> tuple[Verdicts, Verdicts]:
     return found, nose.judge_levels(np.concatenate(float_levels))
 
 
-def agreement(nose: Nose, model: FixedModel) -> float:
-    """The share of the training examples with the same label, unknown flag and amounts in both."""
-    return 1 - float(other_verdict(*judge_examples(nose, model)).mean())
-
-
 def checked_agreement(nose: Nose, model: FixedModel) -> float:
-    """The same as `agreement`, but it raises `EnoseError` if the share is too low for export."""
+    """The share of the training examples with the same label, unknown flag and amounts in both.
+
+    Raises `EnoseError` if the share is too low for an export.
+    """
     found, expected = judge_examples(nose, model)
     share = 1 - float(other_verdict(found, expected).mean())
     if not agrees_enough(found, expected):

@@ -71,9 +71,10 @@ def _cut_sniffs(graph: Graph, timing: Timing, readings: str, onset: str | None) 
 
 
 def _within(graph: Graph, timing: Timing, places: Operand, exposed: str, length: str) -> str:
-    """Point `places` past the end at the last reading, or fail if too few were `exposed`.
+    """Replace `places` past the end by the last reading, or fail if too few were `exposed`.
 
-    ONNX has no assertion. An index out of bounds is an error, and runtimes quote the node's name.
+    ONNX has no assertion, so an index that is out of bounds causes the error. Runtimes then quote
+    the name of the node, which is the message.
     """
     add = graph.add
     wanted = timing.readings - timing.baseline_readings

@@ -60,7 +60,7 @@ def _add_layer(graph: Graph, layer: Layer, buffers: list[str]) -> str:
 
 
 def _squared_distances(graph: Graph, layer: Distance, x: str) -> str:
-    """Expanded into products, so that no [windows, centres, inputs] tensor is ever made."""
+    """The square is expanded into products, so no [windows, centres, inputs] tensor is made."""
     add = graph.add
     if layer.weights is None:
         pull = layer.centres

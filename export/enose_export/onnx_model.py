@@ -29,7 +29,7 @@ INPUT = "readings"
 
 
 def to_onnx(nose: Nose) -> bytes:
-    """The content of `model.onnx`, passed by `onnx.checker`.
+    """The content of `model.onnx` for `nose`. It has passed `onnx.checker`.
 
     Its input is [N, channels] for a table, and [N, time, channels] for recordings at the nose's
     rate, which it cuts and pools as `predict` does.
@@ -84,7 +84,7 @@ def _agrees(nose: Nose, model: bytes, windows: Floats) -> Bools:
     if timing.rate_hz is None:
         readings = windows[:, 0]
     elif timing.find_onset:
-        # A steady window's onset need not be where it was, so leave room and cut it again.
+        # The onset of a rebuilt window can have moved, so add more readings and cut it again.
         baseline, gas = timing.baseline_readings, nose.frontend.relative
         readings = np.pad(windows, ((0, 0), (0, timing.readings), (0, 0)), mode="edge")
         for window, sniff in zip(windows, readings, strict=True):
@@ -140,7 +140,7 @@ def _add_verdict(graph: Graph, nose: Nose, windows: str) -> list[ValueInfoProto]
 
 
 def _labels(nose: Nose) -> NDArray[np.object_]:
-    """A nose without classes has one nameless class."""
+    """A nose without labels has one class, whose name is empty."""
     return np.array(nose.labels or ("",), dtype=object)
 
 

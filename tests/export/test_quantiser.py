@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from enose_export import fixed_layers as fixed
-from enose_export.agreement import agreement, agrees_enough
+from enose_export.agreement import agrees_enough, judge_examples, other_verdict
 from enose_export.arithmetic import WIDE
 from enose_export.proof import prove_no_overflow
 from enose_export.quantiser import quantise, quantise_at
@@ -21,6 +21,10 @@ from tests.export.networks import CLASSIFIERS, CLIP, ROW, SNIFF, random_nose, wi
 
 def weight_bytes(model):
     return [layer.weights.shape[1] for layer in model.layers if isinstance(layer, fixed.Dense)]
+
+
+def agreement(nose, model):
+    return np.mean(~other_verdict(*judge_examples(nose, model)))
 
 
 def with_layer(nose, index, layer):

@@ -47,7 +47,7 @@ class Chip(Protocol):
 
 
 class Pico:
-    """The board, booted. `output` gathers what it prints, and `input` waits to be sent to it."""
+    """A booted Pico. `output` gathers what it prints, and `input` holds what it will be sent."""
 
     def __init__(self, firmware: Path) -> None:
         self.mcu = build_rp2040("pico")

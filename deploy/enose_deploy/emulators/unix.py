@@ -22,7 +22,10 @@ HEAP_BYTES = 1 << 20
 
 @cache
 def find_micropython(oldest: tuple[int, int] = OLDEST_VERSION) -> Path:
-    """The `micropython` on PATH if it is new enough, else a pinned one, installed on first use."""
+    """The `micropython` on PATH if it is at least version `oldest`, and otherwise a pinned one.
+
+    The pinned one is installed when it is first needed.
+    """
     if os.name != "posix":
         raise EnoseError(
             "MicroPython's unix port does not run on this system: "
