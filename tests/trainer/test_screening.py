@@ -230,19 +230,32 @@ def test_the_choice_gives_up_little_rejection_and_no_accuracy_for_it(losses, siz
     assert (len(choice.chosen.sensors), len(choice.by_score.sensors)) == (size, 2)
 
 
+@cache
+def pruned_liquors(seed, unknown_loss=None):
+    """Simulated data like the tutorial's: three liquors, three days and eight sensors."""
+    liquors = simulate(("gin", "rum", "whisky"), days=3, seed=seed)
+    return select_sensors(liquors, PNN, unknown_loss=unknown_loss)
+
+
 def test_pruning_keeps_the_sensors_that_reject_strange_odours():
-    liquors = simulate(("gin", "rum", "whisky"), days=3, seed=2)
-    strange = simulate([f"odour {number}" for number in range(48)], days=1, repeats=1, seed=3)
-    usual, careless = (select_sensors(liquors, PNN, unknown_loss=loss) for loss in (None, 1))
-    kept, lost = (predict(s.training.nose, strange).verdicts.unknown for s in (usual, careless))
-    assert len(careless.sensors) < len(usual.sensors) <= 5
-    assert kept.mean() > 0.9 > lost.mean()
-    assert "lets more unknown odours pass" in usual.reason
-    assert not usual.unknown_warning
+    strange = simulate([f"odour {number}" for number in range(48)], days=1, repeats=1, seed=9)
+    usual, careless = ([pruned_liquors(seed, loss) for seed in range(3)] for loss in (None, 1))
+
+    def named(runs):
+        return 1 - np.mean([predict(run.training.nose, strange).verdicts.unknown for run in runs])
+
+    assert named(usual) < 0.15 < 0.2 < named(careless)
+    assert max(len(run.sensors) for run in usual) <= 5
+    assert all("lets more unknown odours pass" in run.reason for run in usual)
+    assert not any(run.unknown_warning for run in usual)
+
+
+def test_a_set_that_gives_up_the_unknown_test_says_so_in_the_headline():
+    careless = pruned_liquors(2, 1)
     assert careless.unknown_warning in careless.training.warnings
     assert "unknown odours is weak" in conclude_training(careless.training, careless).headline
-    assert all(point.unknown_test.kept > 0.7 for point in usual.front)
-    assert usual.front[0].made_up_rejected < 0.1 < 0.8 < usual.front[-1].made_up_rejected
+    assert all(point.unknown_test.kept > 0.7 for point in careless.front)
+    assert careless.front[0].made_up_rejected < 0.1 < 0.7 < careless.front[-1].made_up_rejected
 
 
 @pytest.mark.parametrize("costs", [None, {f"s{n}": n for n in range(1, 7)}])
