@@ -12,7 +12,8 @@
 int main(int arguments, char **argument)
 {
     enose nose;
-    if (arguments != 4 || enose_begin(&nose, atoi(argument[1])) || !enose_self_test(&nose)) return 1;
+    if (arguments != 4 || enose_begin(&nose, atoi(argument[1]))) return 1;
+    if (!enose_self_test(&nose)) return 1;
     nose.least_recovery = atoi(argument[2]);
     nose.wait_for_press = atoi(argument[3]);
     for (int action, missing; scanf("%d %d", &action, &missing) == 2;) {

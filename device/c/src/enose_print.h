@@ -1,4 +1,4 @@
-/* Printing what a nose says, for Arduino sketches. `out` is Serial, a display or any other Print. */
+/* Printing what a nose says in an Arduino sketch. `out` is Serial, a display or another Print. */
 #ifndef ENOSE_PRINT_H
 #define ENOSE_PRINT_H
 

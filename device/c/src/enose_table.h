@@ -97,8 +97,8 @@ HELPER int32_t *buffer_values(const enose_model *model, size_t buffer)
 /* Check the header and the checksum of `table`. */
 enose_error enose_check_file(const int32_t *table, size_t bytes);
 
-/* Make `model` ready to run `table`, whose sizes must be right, with `run_layer`. The first words of
- * `work` must be given the place of each buffer before the model is used.
+/* Make `model` ready to run `table`, whose sizes must be right, with `run_layer`. The caller then
+ * writes the place of each buffer into the first words of `work`.
  */
 void enose_open(enose_model *model, const int32_t *table, size_t bytes, int32_t *work,
                 enose_layer_runner run_layer);

@@ -51,7 +51,9 @@ int main(void)
     if (!replay()) {
         while (*lowest == UNTOUCHED) lowest++;
         uint16_t stack = RAMEND + 1 - (uint16_t)lowest;
-        for (uint16_t place = 1000; place; place /= 10) write_char((char)('0' + stack / place % 10));
+        for (uint16_t place = 1000; place; place /= 10) {
+            write_char((char)('0' + stack / place % 10));
+        }
     }
     write_char('}');
     write_char('\n');

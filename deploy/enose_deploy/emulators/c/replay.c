@@ -44,7 +44,9 @@ static void write_verdict(uint32_t cycles)
     write_char(',');
     for (size_t j = 0; j < model->amounts; j++) write_word(enose_get_amount(model, j).raw);
     write_char(',');
-    for (size_t j = 0; j < model->amounts; j++) write_word(enose_get_amount(model, j).outside_range);
+    for (size_t j = 0; j < model->amounts; j++) {
+        write_word(enose_get_amount(model, j).outside_range);
+    }
 }
 
 static void write_decimal(int32_t number)
