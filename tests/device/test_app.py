@@ -13,7 +13,7 @@ from enose_trainer.data.dataset import Amount
 from enose_trainer.recipe import Recipe
 from enose_trainer.simulation import simulate
 from enose_trainer.training import fit
-from tests.device.instrument import install, live, pick
+from tests.device.instrument import clip_nose, install, live, pick
 from tests.micropython import run_json
 from tests.noses import sniff_nose, sniffs
 
@@ -326,3 +326,52 @@ def test_ten_thousand_sniffs_do_not_grow_the_heap(tmp_path):
     )
     assert verdicts == 10_009
     assert growth <= 0
+
+
+@pytest.mark.parametrize("trigger", ["onset", "button", "timer", "clips"])
+def test_any_order_of_odours_commands_and_faults_keeps_the_windows_whole(tmp_path, trigger):
+    sniff = {"trigger": trigger, "sniff_s": 20, "recovery_s": 1, "interval_s": 30}
+    nose = clip_nose() if trigger == "clips" else sniff_nose()
+    install(tmp_path, nose, sniff=sniff, stuck_s=0)
+    counts = run_json(
+        """
+        import json, random
+        from array import array
+        from enose import commands
+        from enose.instrument import Instrument
+        from enose.judge import Judge
+        from enose.model import Model
+
+        config, sniffs = json.load(open("rig.json")), json.load(open("sniffs.json"))
+        lines = "sniff,sniff,sniff,baseline,teach a,cancel,zero,unzero,forget a,copy".split(",")
+        counts, last_fault = {}, -1
+
+        def on_event(event):
+            counts[event["event"]] = counts.get(event["event"], 0) + 1
+            if event["event"] == "sniff":
+                assert last_fault < event["first"] <= nose.number + 1 - event["count"], event
+            if event["event"] == "state" and event["state"] == "fault":
+                assert nose.verdict is None
+            if event["event"] == "refused":
+                assert "window" not in event["text"], event
+
+        random.seed(3)
+        nose = Instrument(config, Judge(Model("model.bin"), config["sources"], "taught"), on_event)
+        odour = []
+        for number in range(8000):
+            if random.random() < 0.01:
+                odour = sniffs[random.choice(("gin", "rum", "tea"))][10 : random.randint(12, 50)]
+            if random.random() < 0.04:
+                commands.obey(nose, random.choice(lines).encode())
+            faults = [None] * 8
+            if random.random() < 0.002:
+                faults[0], last_fault = "no answer", number
+            ohms = odour.pop(0) if odour else sniffs["gin"][0]
+            nose.feed(array("i", [int(x) for x in ohms]), faults)
+        print(json.dumps(counts))
+        """,
+        cwd=tmp_path,
+    )
+    assert counts["verdict"] > 10
+    assert counts["learned"] > 1
+    assert counts["sniff"] >= counts["verdict"] + counts["learned"]
