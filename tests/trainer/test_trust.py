@@ -75,7 +75,8 @@ def test_only_sound_experiments_are_good(tmp_path, seed, sound):
 def test_drift_in_blocks_is_not_good_although_it_scores_perfectly():
     training = train(read_data(CASES / "drift-in-blocks"), QUICK)
     assert training.held_out.accuracy > 0.9
-    assert training.trust.level != "good"
+    assert training.trust.level == "unproven"
+    assert "recording order alone" in training.trust.reason
 
 
 def test_an_untimed_log_is_held_out_in_whole_runs():

@@ -72,7 +72,6 @@ def test_many_labels_are_left_out_several_at_a_time():
 
 
 def test_real_boards_that_let_a_gas_through_are_reported(real_data):
-    twin = read_data(real_data / "twin")
-    test = measured(twin, replace(QUICK, sensors=twin.sensors[:2]))
+    test = measured(read_data(real_data / "twin"))
     assert test.kept > 0.85
     assert test.weak

@@ -37,9 +37,9 @@ FOLDS = 5
 GAUSSIAN_INVERSE_TEMPERATURE = 0.5  # This turns squared distances into Gaussian probabilities.
 
 NEAR_COPIES = (
-    "The new samples of a label are near copies of each other, as consecutive rows of a log are. "
-    "They count as one measurement, so the accuracy after calibration cannot be measured. Present "
-    "each odour several times, and take turns."
+    "The new samples of a label follow each other closely, as the near copies in a log do. They "
+    "count as one measurement, so the accuracy after calibration cannot be measured. Present each "
+    "odour several times, and take turns."
 )
 
 
@@ -102,14 +102,18 @@ def calibrate(nose: Nose, dataset: Dataset, seed: int = 0) -> Calibration:
     runs = measure_runs(dataset, cuts.sample, responses)
     near_copies = may_be_consecutive(runs, responses)
     folds = _held_out_folds(nose, new, runs.run if near_copies else runs.recording, seed)
-    tuning = tune(folds) if folds else _cautious_tuning(nose, new, runs.recording, seed)
+    right = [hit for fold in folds for hit in fold.distances.argmin(axis=1) == fold.truth]
+    all_held_out = len(right) == len(new.classes)
+    lone_run = near_copies and not all_held_out
+    if folds and not lone_run:
+        tuning = tune(folds)
+    else:
+        tuning = _cautious_tuning(nose, new, runs.recording, seed)
     uncovered = tuple(k for number, k in enumerate(nose.labels) if number not in new.classes)
     if uncovered:  # Nothing shows that these classes fit a smaller threshold.
         tuning = replace(tuning, threshold=max(tuning.threshold, nose.threshold))
     updated = _updated(nose, labels, new, tuning, seed)
 
-    right = [hit for fold in folds for hit in fold.distances.argmin(axis=1) == fold.truth]
-    all_held_out = len(right) == len(new.classes)
     before = float(np.mean(nose.judge_levels(new.levels).best == new.classes))
     seen = count_seen(nose, dataset, new.levels, cuts.sample)
     return Calibration(
@@ -120,7 +124,7 @@ def calibrate(nose: Nose, dataset: Dataset, seed: int = 0) -> Calibration:
         added=labels[len(nose.labels) :],
         uncovered=uncovered,
         warnings=(
-            *([NEAR_COPIES] if labels and near_copies and not all_held_out else []),
+            *([NEAR_COPIES] if labels and lone_run else []),
             *_warnings(nose, amounts, uncovered, seen),
         ),
     )
@@ -183,7 +187,7 @@ def _held_out_folds(nose: Nose, new: Examples, unit: Ints, seed: int) -> list[He
 
 
 def _cautious_tuning(nose: Nose, new: Examples, recording: Ints, seed: int) -> Tuning:
-    """A tuning for samples of which none is independent of the others.
+    """A tuning for when too few samples are independent of the others.
 
     Near copies would give too much confidence and too small a threshold. So they may only lower
     the confidence and raise the threshold.

@@ -175,7 +175,8 @@ def copies_across_groups(runs: Runs, levels: Floats) -> tuple[float, tuple[int, 
     distances = euclidean_distances(points[searched], points)
     distances[np.arange(len(searched)), searched] = np.inf
     same_group = group[searched, None] == group
-    inside = np.where(same_group, distances, np.inf).min(axis=1)
+    within_group = np.where(same_group, distances, np.inf)
+    inside = within_group.min(axis=1)
     distances[same_group] = np.inf
     outside = distances.min(axis=1)
     if not np.isfinite(inside).any():
@@ -186,8 +187,9 @@ def copies_across_groups(runs: Runs, levels: Floats) -> tuple[float, tuple[int, 
     if in_logs and compare_neighbours(points, answer, crossing).are_near_copies:
         shares.append(crossing.mean())
     is_long = np.median(np.bincount(runs.run[first])) >= LONG_RUN
-    # With only one or two features, the paths of different runs often cross by chance.
-    if in_logs and runs.near_copies and is_long and points.shape[1] > 2:
+    # A path that often returns to the same place also meets other paths by chance.
+    moves_on = np.median(np.abs(within_group.argmin(axis=1) - searched)) <= 1
+    if in_logs and runs.near_copies and is_long and moves_on and points.shape[1] > 2:
         shares.append(np.mean(outside < inside))
     nearest = outside.argmin()
     pair = int(first[searched[nearest]]), int(first[distances[nearest].argmin()])

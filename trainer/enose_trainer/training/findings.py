@@ -97,8 +97,11 @@ def run_checks(
     design = find_design(table, runs)
     some = np.sort(np.random.default_rng(0).permutation(first)[:MOST_CONTROL_ROWS])
     hidden = find_hidden_sniffs(table, some)
-    # Amounts that rise with the drift hide it, so their order is tested even if it is unconfirmed.
-    in_order = design.ordered or (not table.labels and runs.order.exists(runs.recording))
+    # An unconfirmed order is tested too if nothing else speaks for the labels. It is always tested
+    # for amounts, because amounts that rise with the drift hide it.
+    has_no_evidence = not design.shared and table.dataset.shape != "sniffs"
+    is_suspect = has_no_evidence or not table.labels
+    in_order = design.ordered or (is_suspect and runs.order.exists(runs.recording))
     # Drift cannot favour interleaved labels. If their start tells them apart, it holds odour.
     clean_start = None if design.interleaved else hidden
     controls = run_controls(table, split.only(some), runs, clean_start, in_order=in_order)

@@ -18,8 +18,8 @@ HEADLINES = {
 }
 # An unknown test is weak if it falls below any of these.
 LEAST_KEPT = 0.75
-LEAST_REJECTED = 0.6
-LEAST_REJECTED_OF_ONE_LABEL = 0.2
+LEAST_REJECTED = 0.7
+LEAST_REJECTED_OF_ONE_LABEL = 0.3
 LEAST_MADE_UP = 0.5
 
 
@@ -130,7 +130,7 @@ class UnknownTest:
 
     @property
     def missed(self) -> tuple[str, ...]:
-        """The labels that were hardly ever called unknown."""
+        """The labels that were seldom called unknown."""
         least = LEAST_REJECTED_OF_ONE_LABEL
         return tuple(label for label, share in self.by_label.items() if share < least)
 

@@ -116,7 +116,7 @@ def describe_unknowns(test: UnknownTest | None, labels: int) -> str:
     if not test.weak:
         return figures
     if test.missed:
-        figures += f" These were hardly ever called unknown: {', '.join(test.missed)}."
+        figures += f" These were seldom called unknown: {', '.join(test.missed)}."
     if test.made_up < LEAST_MADE_UP:
         figures += " Most made-up odours, which mix the responses of the labels, got a name."
     return f"The test for unknown odours is weak. {figures}"
