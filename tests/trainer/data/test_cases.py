@@ -167,10 +167,6 @@ columns = ["mq2 (kΩ)", "mq3 (kΩ)", "label", "group"]
 label_column = "label"
 group_column = "group"
 features_per_sensor = 1
-
-[sensors]
-"mq2 (kΩ)" = ["mq2 (kΩ)"]
-"mq3 (kΩ)" = ["mq3 (kΩ)"]
 """
 
 

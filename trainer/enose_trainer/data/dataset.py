@@ -46,7 +46,7 @@ class Channel:
 class Sample:
     """One sniff, one clip, one run of a label within a log, or one row of a table.
 
-    `readings` is [time, channels], with one row for a table; only environment channels may hold
+    `readings` is [time, channels], with one row for a table. Only environment channels may hold
     NaN. `time_s` starts at 0 and never falls, and is None for a table. `line` is the first line
     of a sample that shares `file` with others, and None for a whole file. Samples that parallel
     sensors recorded at the same time share their file and their `exposure` number.
@@ -86,12 +86,12 @@ class Dataset:
     """Samples in input order, with what their card says about them.
 
     `rate_hz` is None only for a table. `rows` counts data lines read, and `skipped` the other
-    lines by reason. `layout` holds the card keys that a model keeps so that it can read more files
-    like these without their card. `rig` describes the rig that recorded them, if known.
+    lines by reason. `layout` holds the card keys that a model keeps, so that it can read more
+    such files without a card. `rig` describes the rig that recorded them, if known.
 
     `amount_name` and `amount_unit` describe a single amount, and `mixture` two or more. Use
-    `amounts` and `amount_values`, which cover both. `duty_cycle` and `chip` are known for Bosch's
-    files. `has_headers` says whether every file names its columns.
+    `amounts` and `amount_values`, which cover both. `duty_cycle` and `chip` are known for Bosch
+    sensors. `has_headers` says whether every file names its columns.
 
     `clock` says where every sample's `clock_s` comes from, and is None if they have none:
 

@@ -52,6 +52,8 @@ class Column:
         return "" if np.isnan(self.numbers[row]) else f"{self.numbers[row]:.15g}"
 
     def cells(self) -> list[str]:
+        if self.texts is not None:
+            return list(self.texts)
         return [self.cell(row) for row in range(len(self.numbers))]
 
     def values(self) -> Texts | Floats:

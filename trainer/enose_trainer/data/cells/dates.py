@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from math import nan
 
@@ -12,6 +13,7 @@ from dateutil.parser import parse
 from enose_trainer.common.arrays import Floats
 
 DAY_S = 86400.0
+_ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:[\d:.Z+-]+")
 _DATE = re.compile(
     r"\d{1,4}[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{1,2}|[A-Za-z]{3} +\d\d?,? .*\d{4}|\d{4}年"
 )
@@ -59,6 +61,11 @@ def to_seconds(cells: Sequence[str], day_first: bool, hours_first: bool = True) 
 
 def _seconds(cell: str, day_first: bool, hours_first: bool) -> tuple[float, float]:
     """The local time of one cell, and its zone's distance from UTC."""
+    if _ISO.fullmatch(cell):  # This is the most common form, and Python reads it quickly.
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(cell)
+            offset = moment.utcoffset() or timedelta()
+            return moment.replace(tzinfo=UTC).timestamp(), offset.total_seconds()
     cell = _TIME_WITHOUT_COLONS.sub(r" \1:\2:\3", cell)
     time = _TIME.search(cell)
     if not time:

@@ -29,7 +29,7 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-class Shape(NamedTuple):
+class LineShape(NamedTuple):
     """The width of a line of readings, its numeric columns, and some such lines."""
 
     width: int
@@ -81,7 +81,7 @@ def find_header(
             None,
         )
 
-    # The last row of text is the header, unless it holds units or is a line of failed readings.
+    # The header is the last row of text, unless that row holds units or failed readings.
     worded = [row for row in headers if not _is_units(row.cells)] or headers[:1]
     close = [row for row in reversed(worded) if row.line >= worded[-1].line - 1]
     header = max(close, key=lambda row: any(map(kind_of, row.cells)))
@@ -99,7 +99,7 @@ def fitted(cells: list[str], width: int) -> list[str] | None:
     return cells[:width] if len(cells) >= width and not any(cells[width:]) else None
 
 
-def _common_shape(file: str, sampled: Iterable[list[str]]) -> Shape:
+def _common_shape(file: str, sampled: Iterable[list[str]]) -> LineShape:
     marked = [(cells, [i for i, c in enumerate(cells) if is_reading(c)]) for cells in sampled]
     weights: Counter[int] = Counter()
     for cells, numbers in marked:
@@ -116,10 +116,10 @@ def _common_shape(file: str, sampled: Iterable[list[str]]) -> Shape:
     typical = [(c, numbers) for c, numbers in marked if len(c) == width and 2 * len(numbers) > most]
     counts = Counter(i for _, numbers in typical for i in numbers)
     numeric = tuple(sorted(i for i, count in counts.items() if 2 * count >= len(typical)))
-    return Shape(width, numeric or tuple(sorted(counts)), [cells for cells, _ in typical])
+    return LineShape(width, numeric or tuple(sorted(counts)), [cells for cells, _ in typical])
 
 
-def _split_at_readings(file: str, rows: Iterable[Row], shape: Shape) -> tuple[list[Row], Row]:
+def _split_at_readings(file: str, rows: Iterable[Row], shape: LineShape) -> tuple[list[Row], Row]:
     """The rows above the first complete line of readings, and that line."""
     above: list[Row] = []
     fullest = max(sum(map(bool, cells)) for cells in shape.typical)
@@ -136,11 +136,11 @@ def _split_at_readings(file: str, rows: Iterable[Row], shape: Shape) -> tuple[li
     raise NoReadingsError(f"{file}: found no line of readings")
 
 
-def _has_names(rows: list[Row], shape: Shape) -> bool:
+def _has_names(rows: list[Row], shape: LineShape) -> bool:
     return any(_as_names(row.cells, shape) for row in rows[-3:])
 
 
-def _as_names(cells: list[str], shape: Shape) -> list[str] | None:
+def _as_names(cells: list[str], shape: LineShape) -> list[str] | None:
     """A name for each column, if `cells` could be a header."""
     if len(cells) > shape.width and cells[0] in ("#", "%", "//"):
         cells = cells[1:]
@@ -157,7 +157,7 @@ def _as_names(cells: list[str], shape: Shape) -> list[str] | None:
     return names if is_enough else None
 
 
-def _is_numbered(cells: list[str], shape: Shape) -> bool:
+def _is_numbered(cells: list[str], shape: LineShape) -> bool:
     """Whether a row of numbers names the columns, as in `0,1,2,3` or `label,200,300`."""
     others = [row for row in shape.typical if row != cells]
     if len(cells) != shape.width or len(cells) < 3 or not others:
@@ -182,12 +182,12 @@ def _refuse_misfit_header(file: str, row: Row, width: int) -> None:
     if is_names and len(cells) != width and len(cells) - 2 <= width <= 2 * len(cells):
         raise EnoseError(
             f"{file}, line {line}: the header has {len(cells)} names, and the lines below have "
-            f"{width} cells. Correct it, or name every column with `columns` in a card"
+            f"{width} cells. Correct it, or name every column with `columns` in a card."
         )
 
 
-def _start_without_header(above: list[Row], first: Row, shape: Shape, notes: Notes) -> int:
-    """The first data line of a file without a header. A line with a bad cell is one too."""
+def _start_without_header(above: list[Row], first: Row, shape: LineShape, notes: Notes) -> int:
+    """The first data line of a file without a header. A line with a bad cell counts too."""
     for line, cells in above:
         full = fitted(cells, shape.width)
         if full and 2 * sum(is_reading(full[i]) for i in shape.numeric) >= len(shape.numeric):

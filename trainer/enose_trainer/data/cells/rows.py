@@ -8,6 +8,7 @@ from itertools import compress, islice, zip_longest
 import numpy as np
 
 from enose_trainer.data.card import Card
+from enose_trainer.data.cells.dates import is_date_or_time
 from enose_trainer.data.cells.header import TITLE, TORN, Header, Row, fitted, sample_of
 from enose_trainer.data.cells.numbers import (
     decimal_marks,
@@ -195,6 +196,9 @@ def _to_table(file: str, header: Header, rows: list[Row], card: Card, notes: Not
     decimals = _decimal_marks(file, lines, {i: cells[i] for i in header.numeric}, card, notes)
     columns = []
     for i, (name, unit) in enumerate(header.titles):
+        if i not in header.numeric and all(map(is_date_or_time, sample_of(cells[i]))):
+            columns.append(Column.of_text(name, [cell.strip() for cell in cells[i]]))
+            continue
         stated = unit if is_unit(unit) else unit_of(name)
         numbers, found = to_numbers(cells[i], decimals.get(i, "."), stated)
         unread = set(compress(cells[i], np.isnan(numbers).tolist()))

@@ -10,7 +10,7 @@ import numpy as np
 from enose_trainer.common.arrays import Ints
 from enose_trainer.common.limits import MAX_CHANNELS
 from enose_trainer.common.safe_text import checked_name
-from enose_trainer.data.card import Card
+from enose_trainer.data.card import ROLE_KEYS, Card
 from enose_trainer.data.cells.header import TORN
 from enose_trainer.data.cells.numbers import is_number
 from enose_trainer.data.columns.roles import guess_roles
@@ -58,7 +58,7 @@ def with_whole_dates(table: RawTable, card: Card) -> RawTable:
                 texts = [_COMPACT_DATE.sub(r"\1-\2-\3", cell) for cell in column.cells()]
                 columns[place] = Column.of_text(column.name, texts)
     parts = [table.column(name) for name in ("year", "month", "day", "hour", "minute", "second")]
-    named = {*card.listed("ignore"), *card.listed("time_column"), *card.listed("group_column")}
+    named = {name for key in ("sensors", "ignore", *ROLE_KEYS) for name in card.listed(key)}
     is_free = not table.column("time") and not any(part and part.name in named for part in parts)
     if all(parts[3:]) and is_free:
         used = [part for part in parts[0 if all(parts) else 3 :] if part]

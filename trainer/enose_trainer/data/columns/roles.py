@@ -3,12 +3,10 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from enose_trainer.data.card import ROLE_KEYS, Card
 from enose_trainer.data.channels import find_names
 from enose_trainer.data.columns.time import epoch_unit, holds_dates, is_clock_text
-from enose_trainer.data.columns.values import kind_by_values, only_rises_or_falls
+from enose_trainer.data.columns.values import has_fractions, kind_by_values, only_rises_or_falls
 from enose_trainer.data.names import (
     fold,
     is_part_number,
@@ -39,6 +37,9 @@ LEFT_OUT = {
 """The roles of columns that are not used, and the reason that the user is given."""
 
 CHANNEL_KEYS = ("sensors", "ignore", "environment", "units", "transforms")
+MAY_BE_MEASURED = {"reading", "measurement", "state", "index"}
+"""A column with such a name counts things only if it holds whole numbers."""
+
 SHORT_ENVIRONMENT_NAMES = {"t", "h", "p", "ah"}
 
 
@@ -131,10 +132,8 @@ def _guess(
     """
     name = columns[0].name
     by_name = kind_of(name)
-    if by_name == "index" and any(
-        (np.nan_to_num(c.numbers, posinf=0, neginf=0) % 1).any() for c in columns
-    ):
-        by_name = None  # Fractions count nothing, so `reading` or `state` is a measured value.
+    if by_name == "index" and words(name)[-1] in MAY_BE_MEASURED and has_fractions(columns):
+        by_name = None
     if by_name in ("label", "group", "index"):
         return by_name
     by_values = kind_by_values(columns, is_first)
@@ -201,18 +200,18 @@ def explain_roles(roles: Roles, notes: Notes) -> None:
         if role == "environment" and name not in roles.certain:
             notes.guess(f"Column {name!r} is not a gas sensor (card key: environment).")
         elif role in LEFT_OUT:
-            amount = card_line("amount_column", name)
-            advice = {
-                "empty": "",
-                "time": f" To use it, add {card_line('time_column', name)} to a card.",
-                "text": f" If it is the label, add {card_line('label_column', name)} to a card.",
-                "per file": f" If it is an amount, add {amount} to a card.",
-            }
-            for key in ("label", "group", "amount"):
-                advice[key] = f" To use it, add {card_line(f'{key}_column', name)} to a card."
-            is_text = roles.columns[name][0].texts is not None and role == "index"
-            otherwise = f" If it is a gas sensor, add {sensor_line(name)} to a card."
-            text = advice.get("text" if is_text else role, otherwise)
-            is_harmless = role == "time" or (role == "index" and not is_text)
+            is_text = roles.columns[name][0].texts is not None
+            is_harmless = role in ("time", "empty") or (role == "index" and not is_text)
             say = notes.guess if is_harmless else notes.warn
-            say(f"Column {name!r} is left out, because it {LEFT_OUT[role]}.{text}")
+            advice = _advice(name, "text" if role == "index" and is_text else role)
+            say(f"Column {name!r} is left out, because it {LEFT_OUT[role]}.{advice}")
+
+
+def _advice(name: str, role: str) -> str:
+    """How to use a column that was left out."""
+    if role == "empty":
+        return ""
+    meant = {"text": "label", "per file": "amount"}.get(role, role)
+    if f"{meant}_column" in ROLE_KEYS:
+        return f" If it is the {meant}, add {card_line(f'{meant}_column', name)} to a card."
+    return f" If it is a gas sensor, add {sensor_line(name)} to a card."

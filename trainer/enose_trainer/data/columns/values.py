@@ -59,6 +59,10 @@ def kind_by_values(
     return "index" if is_serial and series[0][0] < series[0][-1] else None
 
 
+def has_fractions(columns: Sequence[Column]) -> bool:
+    return any((column.numbers[np.isfinite(column.numbers)] % 1).any() for column in columns)
+
+
 def only_rises_or_falls(columns: Sequence[Column]) -> bool:
     steps = np.concatenate([np.diff(np.nan_to_num(c.numbers)) for c in sample_of(columns, 200)])
     return len(steps) > 0 and max((steps > 0).mean(), (steps < 0).mean()) > 0.8

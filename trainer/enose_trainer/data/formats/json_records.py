@@ -39,7 +39,7 @@ def read_json_lines(file: str, lines: list[str], card: Card, notes: Notes) -> li
         for number, line in numbered:
             parsed = None
             with suppress(ValueError, RecursionError):
-                parsed = json.loads(line)
+                parsed = json.loads(line.removesuffix(","))
             if isinstance(parsed, dict):
                 yield from ((number, record) for record in _records(file, parsed, DEEPEST))
             elif not line.startswith("{") and not line.endswith("}"):

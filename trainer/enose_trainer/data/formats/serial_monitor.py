@@ -8,7 +8,7 @@ from enose_trainer.data.card import Card
 from enose_trainer.data.cells.header import TORN, Header, Row, sample_of
 from enose_trainer.data.cells.numbers import is_reading
 from enose_trainer.data.cells.rows import read_rows
-from enose_trainer.data.names import is_unit
+from enose_trainer.data.names import fold, is_unit
 from enose_trainer.data.notes import Notes
 from enose_trainer.data.raw_table import Column, RawTable
 
@@ -84,8 +84,13 @@ def _readings(lines: list[str], names: list[str]) -> list[Row]:
     rows: list[Row] = []
     current: list[str] = []
     places = {name: place for place, name in enumerate(names)}
+    folded = {fold(name): place for name, place in places.items()}
     for number, line in enumerate(lines[: len(lines) - (lines[-1] == "")], 1):
-        pairs = [(places[name], value) for name, value in _pairs(line) if name in places]
+        pairs = [
+            (places.get(name, folded[fold(name)]), value)
+            for name, value in _pairs(line)
+            if fold(name) in folded
+        ]
         if not pairs:
             rows.append(Row(number, ["#", line, *"#" * len(names)] if line.strip() else []))
         elif not current or any(current[min(pairs)[0] :]):
