@@ -62,6 +62,11 @@ def test_coarse_and_dead_sensors_stay(write):
     assert read_data(write("gin.csv", text)).sensors == ("tvoc", "eco2", "mq3", "a")
 
 
+def test_a_sensor_that_flickers_between_neighbours_is_no_cycle(write):
+    flicker = np.where(ROWS == 31, 2, ROWS // 3 % 2 * (ROWS % 7 > 0) + (ROWS == 30))
+    assert "q" in read_data(write("gin.csv", table(a=noise(), b=noise(), q=flicker))).sensors
+
+
 def test_the_user_can_name_any_column_as_a_sensor(write):
     path = write("a.csv", table(a=noise(), x=ROWS % 2, label=NAMES[BLOCKS]))
     assert read_data(path, sensors=["X"]).sensors == ("x",)

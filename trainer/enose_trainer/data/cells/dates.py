@@ -64,8 +64,8 @@ def _seconds(cell: str, day_first: bool, hours_first: bool) -> tuple[float, floa
     if _ISO.fullmatch(cell):  # This is the most common form, and Python reads it quickly.
         with suppress(ValueError):
             moment = datetime.fromisoformat(cell)
-            offset = moment.utcoffset() or timedelta()
-            return moment.replace(tzinfo=UTC).timestamp(), offset.total_seconds()
+            from_utc = moment.utcoffset() or timedelta()
+            return moment.replace(tzinfo=UTC).timestamp(), from_utc.total_seconds()
     cell = _TIME_WITHOUT_COLONS.sub(r" \1:\2:\3", cell)
     time = _TIME.search(cell)
     if not time:

@@ -102,7 +102,12 @@ def comes_in_cycles(levels: Ints) -> bool:
         period = 2 * round(len(levels) / len(changes))
         return bool((levels[period:] == levels[:-period]).mean() > CYCLE_SHARE)
     pairs = np.bincount(changes[:-1] * count + changes[1:], minlength=count * count)
-    return bool(pairs.reshape(count, count).max(axis=1).sum() > CYCLE_SHARE * (len(changes) - 1))
+    followers = pairs.reshape(count, count)
+    visited = [0]
+    for _ in range(count - 1):  # The most common followers must lead through every level.
+        visited.append(int(followers[visited[-1]].argmax()))
+    is_regular = followers.max(axis=1).sum() > CYCLE_SHARE * (len(changes) - 1)
+    return bool(is_regular) and len(set(visited)) == count
 
 
 def is_orderly(levels: Ints) -> bool:
