@@ -90,6 +90,15 @@ def test_each_sniff_of_a_log_is_trained_on_and_no_recovery_is(depth):
     assert len(cut_windows(one, CHANNELS, plan_timing(one, CHANNELS)).sample) == 1
 
 
+def test_the_cycles_of_a_heater_are_not_sniffs():
+    sample = exposed(40, seconds=400)
+    heated = replace(
+        sample, readings=sample.readings * np.where(sample.time_s % 40 < 20, 1, 0.3)[:, None]
+    )
+    data = recordings([heated], 40.0, window_s=20)
+    assert len(cut_windows(data, CHANNELS, plan_timing(data, CHANNELS)).sample) == 1
+
+
 def test_real_files_with_one_sniff_and_its_recovery_give_one_window(real_data):
     table = prepare(read_data(real_data / "baijiu"), QUICK)
     assert table.sample.tolist() == list(range(38))

@@ -26,8 +26,6 @@ LEAD_S = 0.5
 EARLIEST_S = 2.0
 LEVEL_SHARE = 33
 
-RECOVERED_SHARE = 0.5  # The next sniff is looked for once this share of a response has gone.
-WEAKEST_SHARE = 0.05  # The next response must have at least this share of the size of the last.
 _FIRST_SEARCH = 1024  # Readings. A long log is searched only as far as is needed.
 
 
@@ -73,42 +71,6 @@ def find_onset(readings: Floats, rate_hz: float, share: int = LEVEL_SHARE) -> in
             return spans.earliest + int(outside.argmax()) - spans.lead
         searched, length = length, 4 * length
     return None
-
-
-def find_next_onset(
-    readings: Floats, onset: int, length: int, rate_hz: float, share: int
-) -> tuple[int, int] | None:
-    """Find the sniff that follows the one at index `onset`, which takes `length` readings.
-
-    Taking an odour away changes the readings as suddenly as bringing it does. So the search starts
-    only when the sensors have half recovered, and the new response must resemble the last.
-
-    Returns:
-        The index at which the search started and that of the onset, or None.
-    """
-    spans, start = onset_spans(rate_hz), onset + length
-    if start + spans.earliest + spans.hold > len(readings):
-        return None
-    scale = np.abs(readings[max(0, onset - spans.past) : start]).max(axis=0) + 1e-300
-
-    def before_and_change(index: int) -> tuple[Floats, Floats]:
-        before = np.median(readings[max(0, index - spans.past) : index + 1], axis=0)
-        return before, (readings[index : index + length].mean(axis=0) - before) / scale
-
-    clean, response = before_and_change(onset)
-    if np.abs(response).max() < 1 / share:  # After clean air, there is nothing to recover from.
-        response = np.zeros_like(response)
-    size, direction = response @ response, response / scale
-    while True:
-        recovered = readings[start:] @ direction - clean @ direction <= RECOVERED_SHARE * size
-        if not recovered.any():
-            return None
-        start += int(recovered.argmax())
-        if (found := find_onset(readings[start:], rate_hz, share)) is None:
-            return None
-        if before_and_change(start + found)[1] @ response >= WEAKEST_SHARE * size:
-            return start, start + found
-        start += found + spans.lead
 
 
 def _above(readings: Floats, spans: OnsetSpans, share: int) -> Bools:

@@ -113,7 +113,9 @@ def _plan_sniffs(dataset: Dataset, channels: tuple[Channel, ...], rate: float) -
     share = _onset_share(dataset, channels)
     timing = Timing("sniffs", rate, (baseline, baseline + 1), search, share, 0 if search else None)
     finder = SniffFinder.of(dataset, channels, timing)
-    lengths = np.array([_sniff_length(dataset, sample, finder) for sample in dataset.samples])
+    to_end, to_next = np.array([_sniff_lengths(dataset, s, finder) for s in dataset.samples]).T
+    # If only a few files seem to hold a second sniff, the other files show how long a sniff is.
+    lengths = to_next if np.mean(to_next < to_end) >= 0.5 else to_end
     if np.median(lengths) < 1:
         raise EnoseError(
             f"{dataset.source}: the recordings end within the {seconds:g} s of baseline_s"
@@ -139,17 +141,16 @@ def onset_delay(dataset: Dataset, finder: SniffFinder, length: int) -> int | Non
     return math.floor(np.median(delays)) if delays else None
 
 
-def _sniff_length(dataset: Dataset, sample: Sample, finder: SniffFinder) -> int:
-    """The readings from the end of the first baseline to the next baseline, gap or end of file."""
+def _sniff_lengths(dataset: Dataset, sample: Sample, finder: SniffFinder) -> tuple[int, int]:
+    """The readings after the first baseline: to the end or a long gap, and to the next baseline."""
     parts = stretches(dataset, sample, finder.rate_hz)
-    first = finder.first(parts)
-    end = len(parts[first.stretch].readings)
-    if finder.timing.find_onset:
-        baseline = finder.timing.baseline_readings
-        second = next(finder.later(parts, first, 2 * baseline), None)
-        if second is not None and second.stretch == first.stretch:
-            end = second.start - baseline
-    return end - first.start
+    first, baseline = finder.first(parts), finder.timing.baseline_readings
+    to_end = len(parts[first.stretch].readings) - first.start
+    later = finder.later(parts, first, 2 * baseline) if finder.timing.find_onset else iter(())
+    second = next(later, None)
+    if second is None or second.stretch != first.stretch:
+        return to_end, to_end
+    return to_end, second.start - baseline - first.start
 
 
 def _onset_share(dataset: Dataset, channels: tuple[Channel, ...]) -> int:

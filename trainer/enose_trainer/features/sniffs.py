@@ -1,7 +1,7 @@
 """Finding the sniffs in a recording."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,7 +9,8 @@ from enose_trainer.common.arrays import Floats
 from enose_trainer.data.channels import choose_channels, match_channels
 from enose_trainer.data.dataset import Channel, Dataset
 from enose_trainer.features.frontend import Timing
-from enose_trainer.features.onset import find_next_onset, find_onset, onset_spans
+from enose_trainer.features.onset import find_onset, onset_spans
+from enose_trainer.features.repeats import heater_cycles, later_onsets
 from enose_trainer.features.resampling import Stretch
 
 
@@ -73,19 +74,26 @@ class SniffFinder:
         readings = parts[first.stretch].readings
         if first.assumed or (len(parts) == 1 and len(readings) < first.start + 1.5 * length):
             return
+        window = readings[
+            max(0, first.start - self.timing.baseline_readings) : first.start + length
+        ]
+        watched = window[:, self.columns]
+        if heater_cycles(
+            watched[: max(1, min(first.start, self.timing.baseline_readings))], watched
+        ):
+            return
         delay = self.timing.onset_delay
         if delay is None:
             delay = self.delay(readings[: first.start + length], first.start) or 0
+        onset: int | None = max(first.start + delay, 0)
         for number in range(first.stretch, len(parts)):
-            readings, sniff = parts[number].readings, first
-            if number > first.stretch:
-                if (onset := self.onset(readings)) is None:
-                    continue
-                yield (sniff := Sniff(number, max(onset - delay, 0)))
-            watched, share = readings[:, self.columns], self.timing.onset_share
-            rest = max(length - delay, 1)
-            while found := find_next_onset(watched, sniff.start + delay, rest, self.rate_hz, share):
-                yield (sniff := replace(sniff, start=found[1] - delay, searched_from=found[0]))
+            watched = parts[number].readings[:, self.columns]
+            if number > first.stretch and (onset := self.onset(parts[number].readings)) is not None:
+                yield Sniff(number, onset - delay)
+            if onset is not None:
+                rest, share = max(length - delay, 1), self.timing.onset_share
+                for start, found in later_onsets(watched, onset, rest, self.rate_hz, share):
+                    yield Sniff(number, found - delay, searched_from=start)
 
 
 def onset_columns(dataset: Dataset, channels: Sequence[Channel]) -> list[int]:
