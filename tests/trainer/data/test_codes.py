@@ -49,6 +49,18 @@ def test_a_number_for_each_bottle_is_asked_about(write, answer):
     assert (dataset.sensors, len(dataset.groups)) == (("a",), 6)
 
 
+def test_a_reference_value_that_gives_the_label_is_asked_about(write, answer):
+    counts = np.sqrt(ROWS // 10 + 7.0)
+    path = write("a.csv", table(time=ROWS, a=noise(), tvc=counts, label=NAMES[BLOCKS]))
+    assert answer(path, "amount_column").sensors == ("a",)
+
+
+def test_a_coarse_sensor_that_separates_the_labels_stays(write):
+    counts = 300 + 100 * BLOCKS + RANDOM.integers(3, size=60)
+    text = table(a=noise(), adc=counts, label=NAMES[BLOCKS])
+    assert read_data(write("a.csv", text)).sensors == ("a", "adc")
+
+
 def test_a_value_for_each_file_is_left_out(write, tmp_path, caplog):
     for number, name in enumerate(["gin.1", "gin.2", "rum.1", "rum.2"]):
         write(f"{name}.csv", table(time=ROWS, a=noise(), ppm=ROWS * 0 + 12.5 * number))

@@ -32,6 +32,7 @@ from enose_trainer.data.raw_table import RawTable
 ROWS_PER_PART = {"label": 2, "amount": 3, "group": 3, "file": 4}
 """A sensor can be constant within parts that have fewer rows than this on average."""
 
+SHORT_CLIP_ROWS = 16
 MOST_LONG_VALUES = 2
 """A table in long format has one or two columns of readings."""
 
@@ -68,6 +69,11 @@ class Evidence:
 
     def is_small_code(self, name: str) -> bool:
         return self.repeats(name) and are_small_codes(distinct_numbers(self.roles.columns[name]))
+
+    def is_short_sensor(self, name: str) -> bool:
+        """In a single short clip, a column such as `voc1` may well have only a few values."""
+        is_short = len(self.files) < SHORT_CLIP_ROWS
+        return is_short and is_part_number(name) and self.roles.role[name] == "sensor"
 
     def is_flag(self, name: str) -> bool:
         columns = self.roles.columns[name]
@@ -221,7 +227,8 @@ def _could_be_label(evidence: Evidence, name: str) -> bool:
     role, is_timed = roles.role[name], bool(roles.having("time_column"))
     if not evidence.repeats(name):
         return False
-    if role == "sensor" and (len(levels) < FEWEST_ROWS or not evidence.is_small_code(name)):
+    is_code = role != "sensor" or (len(levels) >= FEWEST_ROWS and evidence.is_small_code(name))
+    if not is_code or (is_timed and evidence.is_short_sensor(name)):
         return False
     if evidence.path_labels.any():
         # The paths give labels already. Only text, or the code of a table, can overrule them.
@@ -256,23 +263,32 @@ def _leave_out_codes(evidence: Evidence, notes: Notes) -> None:
     if not set(roles.having("sensor")) - found.keys():
         return  # Nothing else could be a sensor.
     roles.role |= found
-    labels = parts["label"]
-    for name in (n for n in names if n not in found and evidence.is_small_code(n)):
-        levels = evidence.levels[name]
-        has_labels = labels is not None and labels.any() and 3 * levels.max() < len(levels)
-        if labels is not None and has_labels and is_constant_within(labels, levels):
-            raise question(
-                evidence.where,
-                f"Column {name!r} holds a few whole numbers, and each belongs to one label.",
-                {
-                    "it numbers bottles, days or the like": card_line("group_column", name),
-                    "it is a gas sensor": sensor_line(name),
-                    "it is not needed": card_line("ignore", [name]),
-                },
+    for name in (name for name in names if name not in found and evidence.repeats(name)):
+        _ask_if_it_gives_the_label(evidence, name, parts["label"])
+        if evidence.is_small_code(name):
+            notes.warn(
+                f"Column {name!r} is read as a gas sensor, although it holds only a few whole "
+                f"numbers. If it is not one, add {card_line('ignore', [name])} to a card."
             )
-        notes.warn(
-            f"Column {name!r} is read as a gas sensor, although it holds only a few whole "
-            f"numbers. If it is not one, add {card_line('ignore', [name])} to a card."
+
+
+def _ask_if_it_gives_the_label(evidence: Evidence, name: str, labels: Ints | None) -> None:
+    """A bottle's number, or a reference value from a laboratory, is finer than the label."""
+    levels, values = evidence.levels[name], distinct_numbers(evidence.roles.columns[name])
+    if labels is None or not labels.any() or len(values) < 2 or 3 * len(values) > len(levels):
+        return
+    is_held = np.count_nonzero(np.diff(levels)) < min(2 * len(values), len(levels) / FEWEST_ROWS)
+    is_code = is_held or are_small_codes(values) or are_settings(values)
+    if is_code and is_constant_within(labels, levels):
+        raise question(
+            evidence.where,
+            f"Column {name!r} holds only {len(values)} values, and each belongs to one label.",
+            {
+                "it numbers bottles, days or the like": card_line("group_column", name),
+                "it is an amount": card_line("amount_column", name),
+                "it is a gas sensor": sensor_line(name),
+                "it is not needed": card_line("ignore", [name]),
+            },
         )
 
 
@@ -287,7 +303,7 @@ def _kind_of_code(evidence: Evidence, name: str, parts: dict[str, Ints | None]) 
         is_enough = numbers is not None and len(levels) >= ROWS_PER_PART[role] * (numbers.max() + 1)
         if numbers is not None and is_enough and is_constant_within(levels, numbers):
             return f"per {role}"
-    if not evidence.repeats(name):
+    if not evidence.repeats(name) or evidence.is_short_sensor(name):
         return None
     is_code = are_small_codes(values) or are_settings(values)
     is_switched = is_code and (len(values) == 2 or is_orderly(levels))

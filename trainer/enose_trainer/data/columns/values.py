@@ -151,8 +151,8 @@ def are_settings(values: Floats) -> bool:
     if not 2 <= len(values) <= MOST_SETTINGS or np.abs(values).max() > 1e15:
         return False
     steps = np.diff(values)
-    are_uneven = steps.max() > 3 * steps.min() and steps.sum() > 0.5 * np.abs(values).max()
-    return bool(are_uneven or (np.all(values % 1 == 0) and steps.min() >= 5))
+    are_apart = steps.max() > 3 * steps.min() or (np.all(values % 1 == 0) and steps.min() >= 5)
+    return bool(are_apart and steps.sum() >= 0.5 * np.abs(values).max())
 
 
 def is_counter(columns: Sequence[Column]) -> bool:
