@@ -65,6 +65,13 @@ def test_tables(write, monkeypatch, limit, words):
         read_data(write("a.csv", "label,a\n" + "gin,1.5\n" * 6))
 
 
+def test_json_records(write, monkeypatch):
+    monkeypatch.setattr("enose_trainer.data.formats.MAX_JSON_RECORDS_BYTES", 20)
+    with pytest.raises(EnoseError, match="a JSON document of records may have at most"):
+        read_data(write("a.json", '[{"a": 1.5}, {"a": 2.5}]'))
+    assert read_data(write("a.json", '{"a": 1.5}\n{"a": 2.5}\n')).rows == 2
+
+
 def test_names(write):
     with pytest.raises(EnoseError, match=f"line 2, .* is over {MAX_NAME_LENGTH} characters"):
         read_data(write("a.csv", f"label,a\n{'x' * (MAX_NAME_LENGTH + 1)},1\n"))

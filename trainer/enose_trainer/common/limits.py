@@ -7,6 +7,9 @@ from enose_trainer.errors import EnoseError
 MAX_FILE_BYTES = 256 * 2**20
 """One data file. A workbook's sheets count at their unpacked size."""
 
+MAX_JSON_RECORDS_BYTES = 64 * 2**20
+"""One JSON document of records. It takes many times its size in memory while it is parsed."""
+
 MAX_FILES = 100_000
 MAX_LINES = 5_000_000
 """Lines in one data file."""

@@ -12,6 +12,7 @@ from ftfy import guess_bytes
 
 from enose_trainer.common.limits import (
     MAX_FILE_BYTES,
+    MAX_JSON_RECORDS_BYTES,
     MAX_LINES,
     MAX_VALUES,
     check_values,
@@ -127,6 +128,11 @@ def _read_text(file: str, text: str, is_json: bool, card: Card, notes: Notes) ->
     if is_json_lines(lines):
         tables = read_json_lines(file, lines, card, notes)
     elif is_json:
+        if len(text) > MAX_JSON_RECORDS_BYTES and '"payload"' not in text:
+            raise EnoseError(
+                f"{file}: a JSON document of records may have at most "
+                f"{MAX_JSON_RECORDS_BYTES // 2**20} MiB. Save one record on each line, or use CSV."
+            )
         return _read_document(file, _parse_json(file, text), card, notes)
     elif is_sparse(lines):
         return [read_sparse(file, lines, notes)]
