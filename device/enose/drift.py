@@ -22,6 +22,7 @@ class Drift:
 
     def __init__(self, model: "Model", rate_hz: float) -> None:
         self._model = model
+        self._names = model.channels  # The model builds them anew for each use.
         self._most_clips = max(round(LONGEST_ODOUR_S * rate_hz / model.readings), 2)
         # The clips since the last one of clean air, and since the last one that was clean air or
         # taught. The first clip after the warm-up is expected to be clean air.
@@ -44,7 +45,7 @@ class Drift:
             self._since_trusted += 1
         elif index < 0:
             index = unclean
-        name = model.channels[index] if index >= 0 else None
+        name = self._names[index] if index >= 0 else None
         self._calm_checks = 0 if name else min(self._calm_checks + 1, CALM_CHECKS)
         if name or self._calm_checks == CALM_CHECKS:
             self.channel = name
