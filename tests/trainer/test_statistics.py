@@ -48,6 +48,8 @@ def test_the_training_rows_get_mean_0_and_spread_1():
     [
         # Ahead by 0.04 on average, with a standard error of 0.06.
         ((0.8, 0.8, 0.8, 0.8), (1.0, 0.7, 0.86, 0.8), 0),
+        # Ahead by more than the standard error, but behind in half of the folds.
+        ((0.7, 0.7, 0.7, 0.7), (0.69, 0.69, 0.9, 0.9), 0),
         # Ahead by 0.04 in every fold, although the folds differ far more than that.
         ((0.5, 0.9, 0.6, 0.8), (0.54, 0.94, 0.64, 0.84), 1),
         # Ahead by 0.08, with a standard error of 0.06: that is less than two standard errors.

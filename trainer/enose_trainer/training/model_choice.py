@@ -136,14 +136,16 @@ def about_as_good(candidates: Sequence[Candidate], tie: float) -> list[int]:
     """The indexes of the candidates that are about as good as the best one.
 
     Each may be worse by `tie`, plus the standard error of the difference over the folds. This is
-    the one-standard-error rule (Breiman et al., 1984).
+    the one-standard-error rule (Breiman et al., 1984). One odd fold can pass that rule by itself,
+    so the best candidate must also win more folds than it loses.
     """
     best = max(candidates, key=lambda candidate: candidate.score)
-    return [
-        index
-        for index, other in enumerate(candidates)
-        if best.score - other.score <= tie + standard_error(np.subtract(best.folds, other.folds))
-    ]
+    good = []
+    for index, other in enumerate(candidates):
+        leads = np.subtract(best.folds, other.folds)
+        if best.score - other.score <= tie + standard_error(leads) or np.sign(leads).sum() <= 0:
+            good.append(index)
+    return good
 
 
 def join_verdicts(parts: Sequence[tuple[Ints, Verdicts]]) -> Verdicts:
