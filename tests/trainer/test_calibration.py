@@ -98,15 +98,15 @@ def test_numbered_file_names_do_not_become_classes():
         calibrate(table_nose(), replace(data, samples=tuple(named)))
 
 
-def test_the_new_covariance_finds_a_sensor_that_has_become_noisy():
+def test_the_new_covariance_finds_sensors_that_have_become_noisy():
     def noisy(rows, seed):
         data, rng = blobs(rows=rows, seed=seed), np.random.default_rng(seed)
-        factors = np.exp(rng.normal(0, 2.5, (len(data.samples), 1)) * [1, 1, 0, 0, 0, 0])
+        factors = np.exp(rng.normal(0, 2.5, (len(data.samples), 6)) * [1, 1, 1, 0, 0, 0])
         pairs = zip(data.samples, factors, strict=True)
         return replace(data, samples=tuple(replace(s, readings=s.readings * f) for s, f in pairs))
 
     calibrated = calibrate(table_nose(), noisy(30, seed=2)).nose
-    assert evaluate(calibrated, noisy(60, seed=1)).accuracy > 0.98
+    assert evaluate(calibrated, noisy(60, seed=1)).accuracy > 0.97
 
 
 def test_the_statistics_are_blended_by_the_stated_shares():
@@ -169,6 +169,16 @@ def test_every_amount_of_a_mixture_follows_the_drift_in_the_models_unit():
     assert (
         min(evaluate(check_nose(calibrate(nose, in_ppb).nose), later).r2_by_amount.values()) > 0.9
     )
+
+
+def test_a_few_new_amounts_count_as_much_as_all_the_old_ones():
+    def one_sensor(rows, gain):
+        amounts = np.linspace(1, 10, rows)
+        return table(gain * amounts[:, None], amounts=amounts)
+
+    nose = calibrate(fit(one_sensor(200, 1), Recipe("linear", "none")), one_sensor(5, 2)).nose
+    old, new = (predict(nose, one_sensor(9, gain)).verdicts.amount.mean() for gain in (1, 2))
+    assert np.sqrt(old * new) == pytest.approx(5.5, rel=0.15)
 
 
 def test_an_amount_that_the_new_samples_lack_is_named():

@@ -51,6 +51,15 @@ def test_a_baseline_that_gives_the_label_away_is_reported():
     assert "Interleave" in training.warnings[0]
 
 
+def test_a_leak_that_no_straight_line_can_find_is_reported():
+    def middle_or_extreme(number, sample):
+        humidity = 50 if sample.label == "a" else (20, 80)[number // 2 % 2]
+        return replace(sample, readings=np.array([[sample.readings[0, 0], humidity]]))
+
+    samples = tuple(middle_or_extreme(*pair) for pair in enumerate(humid(0).samples))
+    assert train(replace(humid(0), samples=samples), QUICK).controls.environment == 1
+
+
 def test_missing_environment_values_count_as_evidence():
     data = confounded([1] * 8 + [np.nan] * 2)
     two = tuple(sample for sample in data.samples if sample.label in ("gin", "brandy"))

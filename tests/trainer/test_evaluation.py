@@ -70,6 +70,13 @@ def test_the_interval_covers_the_accuracy_of_new_groups():
     assert np.mean(covered) > 0.9
 
 
+def test_few_groups_give_a_wide_interval_even_if_they_agree():
+    every = np.arange(600)
+    two, twenty = (accuracy_interval(every >= 0, every, every % count)[0] for count in (2, 20))
+    assert two < 0.85
+    assert twenty > 0.99
+
+
 def test_near_copies_do_not_narrow_the_interval():
     every = np.arange(600)
     assert accuracy_interval(every >= 0, every // 100, every * 0)[0] < 0.6

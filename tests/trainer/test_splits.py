@@ -76,6 +76,11 @@ def test_independent_rows_are_held_out_one_by_one_even_if_sorted():
     assert split_of(replace(data, samples=ordered))[1].unit == "rows"
 
 
+def test_every_fold_gets_its_share_of_each_label():
+    table, split = split_of(blobs(rows=10, groups=0))
+    assert [np.bincount(table.classes[test]).tolist() for _, test in split.pairs] == [[2] * 3] * 5
+
+
 def test_near_copies_are_held_out_in_whole_runs_or_files():
     _, split = split_of(walks("ababab"))
     assert split.unit == "runs"

@@ -56,6 +56,15 @@ def test_it_equals_training_without_the_label_and_the_group():
     assert measured(data).by_label["b"] == pytest.approx(np.mean(rejected), abs=0.09)
 
 
+def test_a_group_that_has_drifted_is_not_kept():
+    data = blobs()
+    moved = [replace(s, readings=s.readings * [3, 1, 0.3, 1, 3, 1]) for s in data.samples]
+    samples = [
+        new if new.group == "day2" else old for old, new in zip(data.samples, moved, strict=True)
+    ]
+    assert measured(replace(data, samples=tuple(samples))).kept < 0.75
+
+
 def test_pruning_the_array_shows_in_the_figure():
     data = simulate(("gin", "rum", "whisky"), days=3, seed=1)
     pruned = measured(data, replace(QUICK, sensors=("s3", "s5")))
