@@ -101,7 +101,7 @@ def test_numbered_file_names_do_not_become_classes():
 def test_the_new_covariance_finds_sensors_that_have_become_noisy():
     def noisy(rows, seed):
         data, rng = blobs(rows=rows, seed=seed), np.random.default_rng(seed)
-        factors = np.exp(rng.normal(0, 2.5, (len(data.samples), 6)) * [1, 1, 1, 0, 0, 0])
+        factors = np.exp(rng.normal(0, 2.5, (len(data.samples), 6)) * [0, 0, 1, 1, 1, 1])
         pairs = zip(data.samples, factors, strict=True)
         return replace(data, samples=tuple(replace(s, readings=s.readings * f) for s, f in pairs))
 

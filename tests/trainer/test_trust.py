@@ -108,6 +108,15 @@ def test_shared_groups_do_not_excuse_the_same_blocks_on_every_day():
     assert "differ in the same direction" in reason
 
 
+def test_groups_that_only_count_the_repeats_of_each_block_are_no_evidence():
+    labels = np.repeat(list("abc"), 12)
+    repeats = [f"repeat{number % 12 // 2}" for number in range(36)]
+    data = in_own_files(rows(labels, np.linspace(0, 1, 36), odour=0, days=repeats))
+    training = train(data, QUICK)
+    assert training.held_out.accuracy > 0.8
+    assert "differ in the same direction" in training.trust.reason
+
+
 def test_a_sound_table_that_was_sorted_by_label_is_still_good():
     labels, days, _ = blocks("abc")
     assert trust_of(rows(labels, days=days))[0] == "good"

@@ -39,7 +39,8 @@ def accuracy_interval(right: Bools, measurement: Ints, group: Ints) -> tuple[flo
     """A 95% interval for the accuracy that new groups would give.
 
     It follows Korn and Graubard (1998): the Clopper-Pearson interval, for a number of samples
-    that is made smaller if the groups differ from each other or if there are few of them.
+    that is made smaller if the groups differ from each other or if there are few of them. It
+    never becomes smaller than the number of groups.
 
     Args:
         right: Whether each verdict was right.
@@ -50,7 +51,7 @@ def accuracy_interval(right: Bools, measurement: Ints, group: Ints) -> tuple[flo
     >>> np.round(accuracy_interval(every < 80, every, every % 5), 2).tolist()
     [0.66, 0.9]
     >>> np.round(accuracy_interval(every < 80, every, every // 20), 2).tolist()
-    [0.08, 1.0]
+    [0.28, 0.99]
     """
     cluster = numbered(group if len(set(group)) > 1 else measurement)
     clusters, accuracy = int(cluster.max()) + 1, float(right.mean())
@@ -61,7 +62,7 @@ def accuracy_interval(right: Bools, measurement: Ints, group: Ints) -> tuple[flo
         few = (stats.t.ppf(TAIL, count - 1) / stats.t.ppf(TAIL, clusters - 1)) ** 2
         if variance > 0:
             count = min(count, accuracy * (1 - accuracy) / variance)
-        count *= few
+        count = max(count * few, clusters)
     hits, misses = count * accuracy, count * (1 - accuracy)
     low = stats.beta.ppf(TAIL, hits, misses + 1) if hits else 0.0
     high = stats.beta.ppf(1 - TAIL, hits + 1, misses) if misses else 1.0

@@ -101,17 +101,23 @@ def drift_explains_labels(table: FeatureTable, runs: Runs) -> bool:
 
     If labels were recorded in blocks while the sensors drifted, the readings move from the first
     repeat of a label to its last, and the next label lies further along the same line. This can be
-    seen even if nothing says in which order the labels were recorded.
+    seen even if nothing says in which order the labels were recorded. A block may lie within
+    one group, or run through all the groups of a label.
     """
     features = table.frontend.responses(table.levels)
     condition = table.classes if table.labels else _conditions(table)
-    cell = numbered(np.column_stack([runs.group, condition]))
+    cells = numbered(np.column_stack([runs.group, condition])), condition
+    return any(_trend_leads_to_neighbour(features, runs, condition, cell) for cell in cells)
+
+
+def _trend_leads_to_neighbour(features: Floats, runs: Runs, condition: Ints, cell: Ints) -> bool:
+    """Whether the trend within each `cell` leads most conditions to the nearest other one."""
     if np.median(np.bincount(cell)) < 2:
         return False
     residuals = features - means_by(cell, features)[cell]
     spread = np.maximum(np.sqrt((residuals**2).sum(axis=0) / (len(cell) - cell.max() - 1)), 1e-9)
     trends, noise = _trends(runs, cell, condition, residuals / spread)
-    if len(set(runs.group)) < len(set(cell)):
+    if _share_groups(runs.group, condition):
         features = features - means_by(runs.group, features)[runs.group]
     means = means_by(condition, features) / spread
     nearest = (cdist(means, means) + np.diag(np.full(len(means), np.inf))).argmin(axis=1)
