@@ -48,7 +48,7 @@ def _print_training(training: Training) -> None:
     if recorded_s := nose.frontend.timing.recorded_s:
         print_line("Sniff", f"the first {training.sniff_s:.3g} s of {recorded_s:.3g} s")
     elif training.sniff_scores:
-        print_line("Sniff", f"all {training.sniff_s:.3g} s, because shorter sniffs scored worse")
+        print_line("Sniff", f"all {training.sniff_s:.3g} s, because shorter sniffs did worse")
     print_line("Held out", training.split)
     print_evaluation(training.held_out)
     print_line("Unknowns", training.unknown_note)

@@ -270,6 +270,9 @@ def test_a_choice_among_equal_sensors_is_called_unstable():
     screening = select_sensors(simulated(noise(12, 60), np.arange(60) % 2), QUICK, exactly=2)
     assert not screening.stable
     assert "The choice is unstable" in screening.stability_note
+    assert "may score lower" not in screening.stability_note
+    larger = replace(screening, fold_choices=(("s1", "s2", "s3"),) * 3)
+    assert "use `--exactly 2`" in larger.stability_note
 
 
 def test_a_mixture_keeps_a_sensor_for_each_amount_even_if_some_values_are_missing():

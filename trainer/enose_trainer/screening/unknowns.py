@@ -14,10 +14,9 @@ from enose_trainer.features.table import FeatureTable
 from enose_trainer.fitting.method import thin
 from enose_trainer.screening.request import pose_problem
 from enose_trainer.training.results import UnknownTest
-from enose_trainer.training.splits import Split
+from enose_trainer.training.splits import FOLDS, Split
 from enose_trainer.training.unknown_test import measure_made_up, measure_unknowns
 
-MOST_FOLDS = 3
 ROWS_PER_LABEL = 100
 FEWEST_ROWS = 400
 
@@ -66,8 +65,8 @@ class UnknownScores:
 
 
 def _smaller(table: FeatureTable, split: Split, seed: int) -> Split:
-    """`split` with fewer rows, and with neighbouring folds joined, so that a measure is quick."""
+    """`split` with fewer rows, so that a measure is quick. Many folds are joined into `FOLDS`."""
     most = max(FEWEST_ROWS, ROWS_PER_LABEL * len(table.labels))
     split = split.only(split.rows[thin(table.classes[split.rows], most, seed)])
     numbers, place = np.unique(split.fold, return_inverse=True)
-    return replace(split, fold=place * min(MOST_FOLDS, len(numbers)) // len(numbers))
+    return replace(split, fold=place * min(FOLDS, len(numbers)) // len(numbers))
