@@ -66,7 +66,7 @@ def _data_facts(survey: Survey) -> dict[str, Any]:
     curves, profiles = response_curves(survey), sensor_profiles(survey)
     return {
         "dataset": survey.dataset,
-        "title": "/".join(Path(survey.dataset.source).parts[-2:]),
+        "title": _title(survey.dataset.source),
         "survey": survey,
         "class_sizes": np.bincount(survey.classes.numbers),
         "curves": curves,
@@ -106,6 +106,15 @@ def _training_facts(training: Training, screening: Screening | None) -> dict[str
             if front
         ]
     return facts
+
+
+def _title(source: str) -> str:
+    """The last two parts of each path in `source`. A whole path could show a user's private names.
+
+    >>> _title("/home/me/sniffs/monday, /home/me/sniffs/tuesday")
+    'sniffs/monday, sniffs/tuesday'
+    """
+    return ", ".join("/".join(Path(path).parts[-2:]) for path in source.split(", "))
 
 
 def _percent(share: float, places: int = 0) -> str:
