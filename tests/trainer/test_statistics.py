@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn.covariance import shrunk_covariance
+from sklearn.metrics import r2_score
 
 from enose_trainer.fitting.confidence import fit_inverse_temperature
 from enose_trainer.fitting.method import Method, fit_nose, thin
@@ -15,7 +16,9 @@ from enose_trainer.recipe import Recipe
 from enose_trainer.training import fit, prepare
 from enose_trainer.training.model_choice import about_as_good
 from enose_trainer.training.results import Candidate
+from enose_trainer.training.trials import Trials
 from tests.noses import blobs, sniffs
+from tests.noses import table as rows_of
 
 QUICK = Method("pnn", "lda")
 
@@ -104,3 +107,36 @@ def test_the_discriminant_is_shrunk_less_when_more_groups_show_the_drift(groups,
 def test_thinning_keeps_a_rare_class_whole():
     classes = np.repeat([0, 1, 2], [500, 5, 100])
     assert np.bincount(classes[thin(classes, 45, seed=0)]).tolist() == [20, 5, 20]
+
+
+def test_many_windows_of_few_samples_are_shrunk_like_few_samples():
+    table = prepare(blobs(rows=100, groups=5), Recipe())
+    few = replace(table, cuts=replace(table.cuts, sample=table.rows % 9))
+    nose = fit_nose(few, few.rows, QUICK)
+    projection = next(x for x in nose.network.layers if x.source == 0 and len(x.bias) == 2).weights
+    within = shrunk_covariance(nose.statistics.covariance, 0.6 / (0.6 + 9 - 3))
+    np.testing.assert_allclose(projection @ within @ projection.T, np.eye(2), atol=1e-8)
+
+
+def noisy_amounts(groups):
+    rng = np.random.default_rng(0)
+    amounts = rng.normal(size=200)
+    values = np.exp(5 + amounts[:, None] + rng.normal(size=(200, 3)))
+    return prepare(rows_of(values, None, groups, 100 + amounts), Recipe())
+
+
+def test_amounts_from_few_groups_get_a_higher_penalty():
+    def spread_of_estimates(groups):
+        table = noisy_amounts([str(row % groups) for row in range(200)])
+        nose = fit_nose(table, table.rows, Method("linear", "none"))
+        return nose.judge_levels(table.levels).amount.std()
+
+    assert spread_of_estimates(2) < 0.9 * spread_of_estimates(200)
+
+
+def test_the_score_of_a_candidate_for_amounts_is_its_held_out_r2():
+    table, method = noisy_amounts(None), Method("linear", "none")
+    train, test = np.split(table.rows, 2)
+    estimates = fit_nose(table, train, method).judge_levels(table.levels[test]).amount
+    expected = r2_score(table.amount_values[test, 0], estimates)
+    assert Trials(table).candidate(method, [(train, test)]).score == pytest.approx(expected)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from enose_trainer.common.arrays import Floats
+from enose_trainer.common.arrays import Bools, Floats
 from enose_trainer.features.onset import find_onset, onset_spans
 
 RECOVERED_SHARE = 0.5
@@ -40,9 +40,9 @@ def later_onsets(
         """The largest change from the level before `start`. It is zero for mere noise."""
         changes = smooth[start:stop] - level_before(start)
         largest: Floats = changes[np.linalg.norm(changes, axis=1).argmax()]
-        return largest * (np.abs(largest).max() > 1 / share)
+        return largest if np.abs(largest).max() > 1 / share else np.zeros_like(largest)
 
-    def recovered(levels: Floats, last: Floats) -> Floats:
+    def recovered(levels: Floats, last: Floats) -> Bools:
         return np.asarray((levels - level_before(onset)) @ last <= RECOVERED_SHARE * last @ last)
 
     start = onset + length
