@@ -124,10 +124,11 @@ def _drift(e: Experiment, days: np.ndarray, rng: np.random.Generator) -> Floats:
         return np.linspace(0, 1, count)[:, None] * direction
     if e.drift == "walk":
         steps = rng.normal(size=(count, e.sensors)) + rng.normal(size=(count, 1))
-        return size * steps.cumsum(axis=0) / np.sqrt(2 * count)
+        return np.asarray(size * steps.cumsum(axis=0) / np.sqrt(2 * count))
     progress = (np.arange(count) - np.searchsorted(days, days)) / np.bincount(days)[days]
     warming = -np.expm1(-progress[:, None] / rng.uniform(0.4, 1.5, e.sensors))
-    return warming * direction + rng.normal(0, 0.01, (days.max() + 1, e.sensors))[days]
+    offsets = rng.normal(0, 0.01, (days.max() + 1, e.sensors))
+    return np.asarray(warming * direction + offsets[days])
 
 
 def _levels(e: Experiment, drift: Floats, odour: Floats, rng: np.random.Generator) -> Floats:

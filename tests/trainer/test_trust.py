@@ -7,8 +7,11 @@ import numpy as np
 import pytest
 
 from bench.drifting import draw_experiment, write_experiment
+from enose_trainer.calibration import calibrate
 from enose_trainer.data import read_data
 from enose_trainer.data.dataset import Amount, Channel, Dataset, Sample
+from enose_trainer.errors import EnoseError
+from enose_trainer.evaluation import evaluate
 from enose_trainer.recipe import Recipe
 from enose_trainer.training import train
 from tests.noses import blobs, sniff_training, sniffs, table
@@ -294,3 +297,25 @@ def test_a_real_log_without_its_time_column_is_held_out_in_runs(real_data):
     assert "rows" not in training.split
     assert training.held_out.accuracy < 0.95
     assert training.trust.level != "good"
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("seed", range(12))
+def test_small_and_awkward_data_is_judged_or_refused_but_never_good_on_noise(seed):
+    rng = np.random.default_rng(seed)
+    count, labels, groups = rng.integers(4, 20), rng.integers(1, 5), rng.integers(1, 5)
+    values = rng.integers(1, rng.choice([2, 3, 1000]), (count, rng.integers(1, 4)))
+    names = [f"odour{k}" for k in np.sort(rng.integers(labels, size=count))]
+    days = [f"day{k}" for k in rng.integers(groups, size=count)]
+    amounts = rng.choice([1.0, 2.0, 5.0], count) if labels == 1 or seed % 3 == 0 else None
+    data = table(values, names, days, amounts)
+    data = rng.choice([timed, in_own_files, replace])(data)
+    split = str(rng.choice(["auto", "each-group", "forward"])) if groups > 1 else "auto"
+    try:
+        training = train(data, replace(QUICK if len(data.labels) > 1 else LINEAR, split=split))
+    except EnoseError as error:
+        assert "too few" in str(error) or "two or more" in str(error) or "at least" in str(error)
+        return
+    assert training.trust.level != "good"
+    assert "nan" not in " ".join([training.trust.reason, training.unknown_note, *training.warnings])
+    assert evaluate(calibrate(training.nose, data).nose, data).seen == count

@@ -159,10 +159,9 @@ def _warnings(nose: Nose, amounts: Floats, uncovered: tuple[str, ...], seen: int
         )
     if uncovered:
         yield f"There is no new sample of {', '.join(uncovered)}, so their drift is only estimated."
-    absent = np.isnan(amounts).all(axis=0)
-    if absent.any():
-        names = [amount.name for amount, gone in zip(nose.amounts, absent, strict=True) if gone]
-        which = "amounts" if absent.all() else ", ".join(names)
+    columns = zip(nose.amounts, amounts.T, strict=True)
+    if absent := [amount.name for amount, values in columns if np.isnan(values).all()]:
+        which = "amounts" if len(absent) == len(nose.amounts) else ", ".join(absent)
         yield f"The new samples have no {which}, so these estimates are not corrected for drift."
 
 

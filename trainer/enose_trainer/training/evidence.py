@@ -7,6 +7,7 @@ from scipy import stats
 from scipy.spatial.distance import cdist
 
 from enose_trainer.common.arrays import Floats, Ints
+from enose_trainer.common.limits import MAX_CLASSES
 from enose_trainer.features.table import FeatureTable
 from enose_trainer.stats.near_copies import Runs, compare_neighbours, first_windows
 from enose_trainer.stats.order import fewest_returns, is_mixed, means_by, numbered, progress_within
@@ -106,6 +107,8 @@ def drift_explains_labels(table: FeatureTable, runs: Runs) -> bool:
     """
     features = table.frontend.responses(table.levels)
     condition = table.classes if table.labels else _conditions(table)
+    if condition.max() >= MAX_CLASSES:  # So many amounts were measured, and not set in blocks.
+        return False
     cells = numbered(np.column_stack([runs.group, condition])), condition
     return any(_trend_leads_to_neighbour(features, runs, condition, cell) for cell in cells)
 
