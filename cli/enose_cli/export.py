@@ -46,6 +46,8 @@ def command(
             f"{round(fit.ram_bytes, -1):,} of RAM)"
         )
     if summary.onnx_input != "float32":
-        typer.echo("ONNX:      The readings must be float64, because float32 would lose the signal")
+        typer.echo(
+            "ONNX:      The readings must be float64, because float32 is too coarse for them"
+        )
     typer.echo(f"Wrote model.onnx, model.bin and the board's files in {output}")
     typer.echo(f"The Arduino library is {output / LIBRARY}")

@@ -117,7 +117,7 @@ def choose_scale(frontend: FrontEnd, levels: Floats) -> IntegerScale:
     tight, roomy = (np.floor(np.log10(WIDE / (peak * headroom))) for headroom in headrooms)
     exponents = np.clip(np.ceil(np.log10(COUNTS_PER_SPREAD / spread)), roomy, tight)
     exponents = np.clip(exponents, -MAX_EXPONENT, MAX_EXPONENT)
-    if is_too_coarse(10.0**-exponents, frontend, levels):
+    if _is_too_coarse(10.0**-exponents, frontend, levels):
         worst = int(np.argmax(centred * peak / frontend.knee))
         raise EnoseError(
             f"channel {frontend.channels[worst].name!r} varies by about {frontend.knee[worst]:.2g} "
@@ -140,16 +140,23 @@ def has_large_offset(frontend: FrontEnd, levels: Floats) -> Bools:
     return found
 
 
-def is_too_coarse(step: Floats, frontend: FrontEnd, levels: Floats) -> bool:
+def are_whole_steps(step: Floats, frontend: FrontEnd, levels: Floats) -> Bools:
+    """Which linear channels have readings that are whole multiples of their `step`.
+
+    The training `levels` show this in their ranges or, for a table, in their values.
+    """
+    steps = levels[:, -1] * frontend.knee / step
+    whole: Bools = np.abs(steps - np.rint(steps)).max(axis=0) < 1e-3
+    return whole
+
+
+def _is_too_coarse(step: Floats, frontend: FrontEnd, levels: Floats) -> bool:
     """Whether rounding each channel to its `step` spoils a small signal on a large offset.
 
-    The typical channel of that kind decides. Readings that are whole steps already lose nothing,
-    and the training `levels` show this in their ranges or, for a table, in their values.
+    The typical channel of that kind decides. Readings that are whole steps already lose nothing.
     """
     offset = has_large_offset(frontend, levels)
-    steps = levels[:, -1] * frontend.knee / step
-    is_whole = np.abs(steps - np.rint(steps)).max(axis=0) < 1e-3
-    loss = np.where(is_whole, 0, step / frontend.knee)
+    loss = np.where(are_whole_steps(step, frontend, levels), 0, step / frontend.knee)
     return bool(offset.any() and np.median(loss[offset]) > COARSEST_STEP)
 
 

@@ -1,7 +1,7 @@
 """A whole nose as one ONNX model, from raw readings to the verdict.
 
 The graph takes and gives float32, but it works in doubles, because squared distances lose too many
-digits in single precision. It takes doubles only if float32 cannot hold the signal in the readings.
+digits in single precision. It takes doubles if rounding the readings to float32 would matter.
 """
 
 import json
@@ -14,8 +14,8 @@ import onnxruntime
 from numpy.typing import NDArray
 from onnx import TensorProto, ValueInfoProto, helper
 
-from enose_export.agreement import example_batches
-from enose_export.frontend_lowering import is_too_coarse
+from enose_export.agreement import example_batches, other_verdict
+from enose_export.frontend_lowering import are_whole_steps
 from enose_export.onnx_frontend import add_features, add_windows
 from enose_export.onnx_graph import Graph
 from enose_export.onnx_layers import add_network
@@ -26,6 +26,10 @@ from enose_trainer.nose.model import Nose
 OPSET = 13
 IR_VERSION = 7
 INPUT = "readings"
+COARSEST_STEP = 0.01
+"""The largest step between two float32 readings, in standard deviations of the signal."""
+HARMLESS_STEP = 1e-4
+"""A smaller step can only decide a tie, so it is no reason to ask for doubles."""
 
 
 def to_onnx(nose: Nose) -> bytes:
@@ -57,11 +61,13 @@ def to_onnx(nose: Nose) -> bytes:
 def input_type(nose: Nose) -> Literal["float32", "float64"]:
     """The type of the readings that the ONNX model of `nose` takes.
 
-    It is float32, unless the signal is so small beside its offset that float32 would round it away.
+    It is float32, unless that would round the readings by a noticeable part of the signal, or
+    would change the verdict of a training example.
     """
-    frontend = nose.frontend
-    step = np.spacing(frontend.peak.astype(np.float32)).astype(float)
-    return "float64" if is_too_coarse(step, frontend, nose.examples.levels) else "float32"
+    matters = _float32_steps(nose).max() > COARSEST_STEP or any(
+        _rounding_shows(nose, windows).any() for windows in example_batches(nose)
+    )
+    return "float64" if matters else "float32"
 
 
 def run_onnx(model: bytes, readings: Floats) -> dict[str, NDArray[Any]]:
@@ -73,20 +79,54 @@ def run_onnx(model: bytes, readings: Floats) -> dict[str, NDArray[Any]]:
 
 
 def onnx_agreement(nose: Nose, model: bytes) -> float:
-    """The share of the training examples with the same label, unknown flag and amounts in both."""
-    agreed = [_agrees(nose, model, windows) for windows in example_batches(nose)]
+    """The share of the training examples with the same label, unknown flag and amounts in both.
+
+    An example also disagrees if rounding its readings for the model's input changes its verdict.
+    """
+    element = onnx.load_from_string(model).graph.input[0].type.tensor_type.elem_type
+    agreed = [
+        _agrees(nose, model, windows)
+        if element == TensorProto.DOUBLE
+        else _agrees(nose, model, _rounded(windows)) & ~_rounding_shows(nose, windows)
+        for windows in example_batches(nose)
+    ]
     return float(np.concatenate(agreed).mean())
 
 
+def _float32_steps(nose: Nose) -> Floats:
+    """How coarse float32 is for each channel, in standard deviations of its signal.
+
+    It is 0 for a channel that loses nothing, as whole hertz at 10 MHz do. The trainer gives a small
+    signal on a large offset the linear transform, whose knee is that deviation.
+    """
+    frontend = nose.frontend
+    step = np.spacing(frontend.peak.astype(np.float32)).astype(float)
+    lossless = frontend.logarithmic | are_whole_steps(step, frontend, nose.examples.levels)
+    return np.where(lossless, 0, step / frontend.knee)
+
+
+def _rounded(windows: Floats) -> Floats:
+    return windows.astype(np.float32).astype(float)
+
+
+def _rounding_shows(nose: Nose, windows: Floats) -> Bools:
+    """Which rebuilt `windows` get another verdict when their readings are rounded to float32."""
+    # A rebuilt window holds means, which have fractions even where the real readings have none.
+    rounded, loses = _rounded(windows), _float32_steps(nose) > HARMLESS_STEP
+    if not loses.any():
+        return np.zeros(len(windows), dtype=bool)
+    return other_verdict(nose.judge(rounded), nose.judge(np.where(loses, windows, rounded)))
+
+
 def _agrees(nose: Nose, model: bytes, windows: Floats) -> Bools:
-    timing = nose.frontend.timing
-    readings = windows = windows.astype(input_type(nose)).astype(float)
+    timing, readings = nose.frontend.timing, windows
     if timing.rate_hz is None:
         readings = windows[:, 0]
     elif timing.find_onset:
         # The onset of a rebuilt window can have moved, so add more readings and cut it again.
         baseline, gas = timing.baseline_readings, nose.frontend.relative
         readings = np.pad(windows, ((0, 0), (0, timing.readings), (0, 0)), mode="edge")
+        windows = windows.copy()
         for window, sniff in zip(windows, readings, strict=True):
             onset = find_onset(sniff[:, gas], timing.rate_hz, timing.onset_share) or baseline
             window[:] = sniff[np.maximum(np.arange(timing.readings) + onset - baseline, 0)]
