@@ -70,6 +70,7 @@ def command(
             ("mismatches with the integer reference", result.mismatches, ","),
             ("agreement with the float model", result.agreement, ".1%"),
             ("accuracy on this data", result.accuracy, ".1%"),
+            ("accuracy with each window moved to its onset", result.aligned_accuracy, ".1%"),
             ("heap held, in bytes", result.heap_bytes, ","),
             ("flash, in bytes", result.flash_bytes, ","),
             ("RAM, in bytes", result.ram_bytes, ","),

@@ -49,6 +49,9 @@ class Emulation:
             None where no onset is searched for.
         flash_bytes: The flash that a compiled program takes.
         ram_bytes: The RAM that a compiled program takes.
+        aligned_accuracy: The accuracy when each window is moved to its onset, as a board does
+            unless its pump times the odour. It is None unless the data states where its sniffs
+            start.
 
     A figure that the board cannot measure is None.
     """
@@ -68,6 +71,7 @@ class Emulation:
     sniff_loop_verdicts: int | None
     flash_bytes: int | None
     ram_bytes: int | None
+    aligned_accuracy: float | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +119,14 @@ def emulate(
         levels.append(frontend.levels(batch))
         integers.append(model.to_integers(batch))
     windows = np.concatenate(integers)
-    recordings = _recordings(dataset, frontend, model, cuts, windows)
+    finder = SniffFinder.of(dataset, frontend.channels, frontend.timing)
+    recordings = _recordings(dataset, frontend, model, cuts) if model.onset_channels else []
+    aligned_accuracy = None
+    if recordings and finder.stated_s is not None:
+        aligned = model.verdicts(model.run(_aligned(windows, recordings)))
+        aligned_accuracy, recordings = _accuracy(nose.labels, aligned, samples), []
+    # Rounding the readings can move an onset, so the windows are cut where the board must cut them.
+    windows = _aligned(windows, recordings)
 
     with BOARDS[board](bundle, Request(board, kernel, firmware)) as runner:
         replays = {name: runner.run(name, windows) for name in runner.kernels}
@@ -151,35 +162,44 @@ def emulate(
         sniff_loop_verdicts=len(sniffs.outputs.label) if sniffs else None,
         flash_bytes=replay.flash_bytes,
         ram_bytes=replay.ram_bytes,
+        aligned_accuracy=aligned_accuracy,
     )
 
 
 def _recordings(
-    dataset: Dataset, frontend: FrontEnd, model: FixedModel, cuts: Cuts, windows: Ints
+    dataset: Dataset, frontend: FrontEnd, model: FixedModel, cuts: Cuts
 ) -> list[_Recording]:
-    """The recording of each sniff, or none at all if no onset is searched for.
-
-    Rounding the readings can move an onset, so `windows` is cut again where the board must cut it.
-    """
-    finder = SniffFinder.of(dataset, frontend.channels, frontend.timing)
-    if not model.onset_channels or finder.stated_s is not None:
-        return []
+    """The recording of each sniff, and where the model's onset rule places its window."""
     columns, factors = match_channels(dataset, frontend.channels)
-    spans, recordings = onset_spans(finder.rate_hz), []
+    rate_hz = frontend.timing.rate_hz or 1.0
+    spans, recordings = onset_spans(rate_hz), []
     for number, index in enumerate(cuts.sample):
-        part = stretches(dataset, dataset.samples[index], finder.rate_hz)[cuts.stretch[number]]
+        part = stretches(dataset, dataset.samples[index], rate_hz)[cuts.stretch[number]]
         # A file can hold further sniffs, so the recording stops soon after the trainer's window.
         raw = part.readings[cuts.searched_from[number] : cuts.start[number] + 2 * model.readings]
         readings = model.to_integers(raw[:, columns] * factors)
+        if not frontend.timing.find_onset:
+            # The rule needs some clean air. As in training, the first reading stands for more.
+            missing = max(0, spans.earliest - model.baseline_readings)
+            readings = np.pad(readings, ((missing, 0), (0, 0)), mode="edge")
         watched = readings[:, model.onset_channels].astype(float)
-        onset, first = find_onset(watched, finder.rate_hz, model.onset_share), None
+        onset, first = find_onset(watched, rate_hz, model.onset_share), None
         if onset is not None:
             first = onset - model.onset_delay - model.baseline_readings
             end = max(first + model.readings, onset + spans.lead + spans.hold)
             readings = readings.take(np.arange(end), axis=0, mode="clip")
-            windows[number] = readings.take(first + np.arange(model.readings), axis=0, mode="clip")
         recordings.append(_Recording(readings, first))
     return recordings
+
+
+def _aligned(windows: Ints, recordings: Sequence[_Recording]) -> Ints:
+    """`windows`, in which each one whose recording has an onset is cut again."""
+    windows = windows.copy() if recordings else windows
+    for window, recording in zip(windows, recordings, strict=False):
+        if recording.first is not None:
+            places = recording.first + np.arange(len(window))
+            window[:] = recording.readings.take(places, axis=0, mode="clip")
+    return windows
 
 
 def _sniff_faults(

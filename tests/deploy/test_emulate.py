@@ -122,7 +122,16 @@ def test_the_boards_own_loop_cuts_the_trainers_windows(onset_bundle, late_sniffs
     result = emulate(onset_bundle, late_sniffs)
     assert (result.samples, result.sniff_loop_verdicts) == (12, 11)
     assert (result.mismatches, result.agreement) == (0, 1)
-    assert emulate(onset_bundle, replace(late_sniffs, baseline_s=2.0)).sniff_loop_verdicts is None
+    assert result.aligned_accuracy is None
+
+
+def test_data_with_a_stated_baseline_is_also_judged_as_the_board_would_align_it(
+    onset_bundle, late_sniffs
+):
+    stated = emulate(onset_bundle, replace(late_sniffs, baseline_s=2.0), kernel="viper")
+    assert (stated.sniff_loop_verdicts, stated.mismatches) == (None, 0)
+    searched = evaluate(onset_bundle.nose, late_sniffs).accuracy
+    assert stated.accuracy < stated.aligned_accuracy == searched
 
 
 @pytest.mark.parametrize(
