@@ -89,6 +89,8 @@ class Instrument(Listener):
 
     def start_sniff(self) -> None:
         """Start a sniff because the user asks for one. A clip in progress starts again."""
+        if self.verdict and self.loop.is_late_press():
+            return
         if not self.loop.start():
             self.notice("not_ready", "no sniff can start in the state " + self.loop.state)
             if self.loop.state != SNIFFING:
@@ -140,7 +142,9 @@ class Instrument(Listener):
 
     def miss(self, reason: str) -> None:
         self._clear_verdict("missed")
-        self.notice("missed", "an odour arrived %s, so it gets no verdict" % reason)
+        if self.teaching:
+            self.teaching.postpone()
+        self.notice("missed", "an odour seems to have arrived %s, and gets no verdict" % reason)
 
     def settle(self) -> None:
         self.notice("new_baseline", "the sensors settled away from the old baseline")

@@ -86,6 +86,7 @@ class SniffLoop:
         ]
         late, span = (self._onsets[0][1].late, self._onsets[0][1].span) if self._onsets else (0, 0)
         self.clean_age = late + max(window.onset_delay, 0)
+        self._press_after_onset = late + self._press_reach
         self._known_at_onset = max(window.baseline + late + window.onset_delay, 1)
         self._steady = max(window.baseline + self.clean_age, span)
         self.ring = Ring(window.baseline + self.clean_age + 1, len(config["channels"]))
@@ -155,6 +156,11 @@ class SniffLoop:
             self._aligned = not (baseline and self._press_reach)
             self._begin(baseline, 0)
         return True
+
+    def is_late_press(self) -> bool:
+        """Whether a press now belongs to the last window, which was too short to wait for it."""
+        onset = self.first + self.window.baseline + self.window.onset_delay
+        return self.state == RECOVERING and self._number - onset < self._press_after_onset
 
     def renew_baseline(self) -> None:
         """Take the present air as clean, and the sensors as warm."""

@@ -24,7 +24,8 @@ SQUARED_REACH = 4
 # The drift range takes in each taught baseline, and 1/4 of the trained range on either side of it.
 DRIFT_MARGIN_SHARE = 4
 DAMAGED = "the file of taught sniffs is damaged or from a newer enose, so none of them is used"
-_DAMAGE = (ValueError, TypeError, LookupError, ArithmeticError, MemoryError)
+NO_MEMORY = "the board has too little free memory for the taught sniffs, so none of them is used"
+_DAMAGE = (ValueError, TypeError, LookupError, ArithmeticError)
 
 
 class TeachingError(ValueError):
@@ -47,7 +48,7 @@ class Taught:
     def __init__(self, prefix: "str | None", model: "Model") -> None:
         self.prefix = prefix
         self.sniffs: "list[list[Any]]" = []
-        self._damaged = False
+        self._unreadable: "str | None" = None  # Why the file could not be read.
         self.capacity = min(MOST_SNIFFS, MOST_VALUES // len(model.embedding))
         self.keep_alive: "Callable[[], None]" = lambda: None
         self._model = model
@@ -80,7 +81,9 @@ class Taught:
         """Raise TeachingError unless a sniff of `label` can be added."""
         if self.prefix is None:
             raise TeachingError("teaching needs a board, which keeps the taught sniffs")
-        if self._damaged:
+        if self._unreadable == NO_MEMORY:
+            raise TeachingError(NO_MEMORY + ": flash a smaller model or a smaller main.py")
+        if self._unreadable:
             raise TeachingError(DAMAGED + ": forget them all first")
         if not 0 < len(label) <= LONGEST_LABEL or min(label) < " ":
             raise TeachingError("a label must have 1 to %d printable characters" % LONGEST_LABEL)
@@ -139,8 +142,8 @@ class Taught:
 
     def entries(self) -> "Iterator[Entry]":
         """Each sniff in the file, whether it is in use or not."""
-        if self._damaged:
-            raise TeachingError("%s: fetch %s with mpremote" % (DAMAGED, self._path))
+        if self._unreadable:
+            raise TeachingError("%s: fetch %s with mpremote" % (self._unreadable, self._path))
         if self.prefix is not None and taught_file.exists(self._path):
             for entry in taught_file.read(self._path):
                 self.keep_alive()
@@ -160,12 +163,13 @@ class Taught:
             for entry in self.entries():
                 self._load_entry(entry)
         except _DAMAGE:
-            self._clear()
-            self._damaged = True
+            self._clear(DAMAGED)
+        except MemoryError:
+            self._clear(NO_MEMORY)
         self._update()
 
-    def _clear(self) -> None:
-        self._damaged = False
+    def _clear(self, unreadable: "str | None" = None) -> None:
+        self._unreadable = unreadable
         self.sniffs = []
         self.unused: "dict[str, int]" = {}
         # The lowest and the highest level of each channel in the sniffs of each label.
@@ -219,7 +223,7 @@ class Taught:
                 low, high = min(low, lows[channel] - margin), max(high, highs[channel] + margin)
             model.drift_low[channel], model.drift_high[channel] = low, high
 
-        self.problem = DAMAGED if self._damaged else None
+        self.problem = self._unreadable
         if self.unused:
             self.problem = (
                 "%d taught sniffs (%s) belong to another model, and this one cannot use them"
@@ -232,7 +236,7 @@ class Taught:
             with open(self._draft, "w", encoding="utf-8") as file:
                 taught_file.dump(entries, file)
             os.rename(self._draft, self._path)
-        except (OSError,) + _DAMAGE as error:
+        except (OSError, MemoryError) + _DAMAGE as error:
             try:
                 if taught_file.exists(self._path):
                     os.remove(self._draft)  # It may be taking up the last of the flash.

@@ -48,6 +48,11 @@ class Teaching:
         if self._recorder:
             self._recorder.take(reading, faults)
 
+    def postpone(self) -> None:
+        """The present window is no sniff after all, so its lesson waits for the next one."""
+        if self.next_label is None:
+            self.next_label = self.label
+
     def end(self) -> None:
         """The present window is over, whether it was complete or not."""
         self.label = self._recorder = None

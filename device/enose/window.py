@@ -20,7 +20,8 @@ class Window:
         onset_channels: the channels in which the onset is searched for.
         level_share: a change of less than `1 / level_share` of a channel's level is no response.
         onset_delay: the readings from the end of the baseline to the onset.
-        follows_response: whether a sniff that a press has started is moved to its onset.
+        follows_response: whether a sniff that a press has started is moved to its onset. The key
+            `stays_at_press` in `config` prevents this, for a pump that times the odour exactly.
     """
 
     def __init__(
@@ -36,11 +37,11 @@ class Window:
         )
         gas = [c for c in range(len(roles)) if self.baseline and roles[c] == "sensor"]
         self.gas_channels = [channel for channel in gas if channel in self.channels]
+        self.follows_response = not config.get("stays_at_press")
         if model and model.onset_channels:
             self.onset_channels = [self.channels[channel] for channel in model.onset_channels]
             self.level_share, self.onset_delay = model.onset_share, model.onset_delay
             self.rate_hz = model.rate_hz or config["rate_hz"]
-            self.follows_response = True
             return
         # Without a rule from the model, the rig's rule is used, as it is for recording.
         self.rate_hz = config["rate_hz"]
@@ -48,7 +49,8 @@ class Window:
         self.level_share = round(100 / config["sniff"]["onset_percent"]) if self.baseline else 1
         self.onset_delay = 0
         # A model that has no rule may have been trained on windows that began at the press.
-        self.follows_response = bool(gas) and (not model or config["sniff"]["trigger"] == "onset")
+        if not gas or (model and config["sniff"]["trigger"] != "onset"):
+            self.follows_response = False
 
 
 def _rig_lengths(config: "dict[str, Any]") -> "tuple[int, int]":

@@ -251,6 +251,21 @@ def test_a_shortened_sniff_gives_its_verdict_sooner_and_stops_the_pump(tmp_path)
     assert np.subtract(*verdicts_at).tolist() == [30, 30]
 
 
+@pytest.mark.parametrize(("late_s", "notices"), [(4, []), (12, ["not_ready"])])
+def test_a_late_press_does_not_take_back_the_verdict_of_a_short_sniff(tmp_path, late_s, notices):
+    install(tmp_path, fit(replace(sniffs(), window_s=2), Recipe("pnn", "lda")))
+    day = f"""
+        yield from air(40)
+        yield from SNIFFS["gin"][10 : 10 + 2 * {late_s}]
+        note(bool(nose.verdict))
+        say("sniff")
+        note(bool(nose.verdict))
+    """
+    events = live(tmp_path, day)
+    assert pick(events, "note", "value")[:2] == [True, not notices]
+    assert pick(events, "notice", "notice") == notices
+
+
 def test_the_instrument_gives_the_same_events_in_cpython(tmp_path):
     install(tmp_path, sniff_nose())
     on_board = live(tmp_path, "yield from air(40)\nyield from sniff('gin')")

@@ -21,6 +21,7 @@ def play(*script, baseline=5, length=10, needed=(0,), other=None, duty=None, rul
         "rate_hz": 1,
         "warm_up_s": 8,
         "duty_cycle": duty,
+        "stays_at_press": sniff.pop("stays_at_press", False),
         "sniff": {"trigger": "onset", "recovery_s": 4, "interval_s": 60, "onset_percent": 3}
         | {"baseline_s": baseline, "sniff_s": length}
         | sniff,
@@ -120,6 +121,13 @@ def test_a_window_shorter_than_the_wait_for_a_press_or_a_response_is_aligned_too
     press = 40 - early_s
     seen = play(readings[:press], "start", readings[press:], trigger="button", length=2)
     assert seen.windows == [span(34, 41)]
+
+
+@pytest.mark.parametrize("lag", [1, 3, 6])
+def test_a_sniff_that_a_pump_times_stays_at_the_press_however_late_its_onset_is(lag):
+    script = [AIR] * 30, "start", [AIR] * lag, [ODOUR] * 15
+    seen = play(*script, trigger="button", rule=((0,), 33, 2), stays_at_press=True)
+    assert (seen.windows, seen.notices) == ([span(25, 40)], [])
 
 
 def test_a_timer_counts_from_start_to_start():

@@ -87,6 +87,40 @@ def test_a_lesson_that_is_cancelled_or_meets_a_fault_teaches_nothing(tmp_path):
     assert not (tmp_path / "taught.json").exists()
 
 
+def test_a_lesson_waits_while_an_odour_comes_without_a_press(tmp_path):
+    button = {"trigger": "button", "sniff_s": 20, "recovery_s": 1, "interval_s": None}
+    install(tmp_path, sniff_nose(), sniff=button)
+    events = live(tmp_path, TEACH_TEA + "say('sniff')\nyield from sniff('tea')")
+    assert pick(events, "notice", "notice") == ["missed"]
+    assert (pick(events, "learned", "label"), pick(events, "verdict", "label")) == (["茶"], [])
+
+
+def test_a_lack_of_memory_is_not_called_damage_and_loses_nothing(tmp_path):
+    install(tmp_path, sniff_nose())
+    problem, refusal, kept = run_json(
+        OPEN
+        + """
+taught.add("tea", {"values": [50_000] * 1024})
+ballast = None
+try:
+    while True:
+        ballast = [ballast, bytearray(2048)]
+except MemoryError:
+    ballast[0][0][1] = ballast[0][1] = None
+short = Taught("taught", model)
+ballast = None
+try:
+    short.add("tea")
+except TeachingError as error:
+    print(json.dumps([short.problem, str(error), Taught("taught", model).counts()]))
+""",
+        cwd=tmp_path,
+    )
+    assert "too little free memory" in problem
+    assert "forget" not in refusal
+    assert kept == {"tea": 1}
+
+
 def retrained():
     return fit(sniffs(), Recipe("pnn", "lda", sensors=("s2", "s3", "s4", "s5", "s6")))
 
