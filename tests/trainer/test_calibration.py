@@ -218,6 +218,16 @@ def test_the_command_refuses_to_write_over_its_model(tmp_path):
     assert model.read_bytes() == before
 
 
+def test_the_command_reads_a_taught_file_as_one_and_only_on_its_own(tmp_path):
+    model, taught = tmp_path / "nose.enose", tmp_path / "taught.json"
+    save_nose(table_nose(), model)
+    taught.write_text('{"format": 2, "sniffs": []}')
+    with pytest.raises(EnoseError, match="nothing was taught"):
+        command(model, [taught], tmp_path / "new.enose")
+    with pytest.raises(EnoseError, match="must be the only DATA"):
+        command(model, [taught, tmp_path], tmp_path / "new.enose")
+
+
 def test_five_real_samples_of_each_gas_mend_years_of_drift(real_data):
     drift = read_data(real_data / "drift", ("1", "2", "4", "5", "8", "9"))
     first, *later = (
