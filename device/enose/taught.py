@@ -123,15 +123,23 @@ class Taught:
         self._update()
 
     def correct_drifted(self, replay: "Replay") -> None:
-        """After a re-zero, let `replay` correct the sniffs that were taught during the drift."""
+        """After a re-zero, let `replay` correct the sniffs whose drift this model has not removed.
+
+        They were taught during the drift, or to another model after its own re-zero.
+        """
+
+        def has_drift(entry: "Entry") -> bool:
+            is_carried = entry["embedding_id"] != self._model.embedding_id
+            drifted = entry.get("needs_zero") or (is_carried and entry.get("zeroed"))
+            return bool(drifted and entry["recording"])
 
         def corrected(entry: "Entry") -> "Entry":
-            if not (entry.get("needs_zero") and entry["recording"] and replay(entry["recording"])):
+            if not (has_drift(entry) and replay(entry["recording"])):
                 return entry
             entry["needs_zero"] = False
             return self._judged(entry)
 
-        if self.sniffs:
+        if self.sniffs and sum(has_drift(entry) for entry in self.entries()):
             self._save(corrected(entry) for entry in self.entries())
             self._load()
 
@@ -154,6 +162,7 @@ class Taught:
         entry["embedding_id"] = self._model.embedding_id
         entry["embedding"] = list(self._model.embedding)
         entry["levels"] = list(self._model.drift_levels or ())
+        entry["zeroed"] = any(self._model.offsets or ())
         return entry
 
     def _load(self) -> None:

@@ -82,7 +82,7 @@ except KeyboardInterrupt:
 
 
 @cache
-def clip_nose(clean="air"):
+def clip_nose(clean="air", sensors=None):
     """A model of simulated clips: the clean air before each sniff, and the top of the response."""
     data = simulate(("gin", "rum"), days=3, repeats=4)
     clips = [
@@ -92,7 +92,7 @@ def clip_nose(clean="air"):
     ]
     clips = [replace(clip, file=f"{number}.csv") for number, clip in enumerate(clips)]
     data = replace(data, shape="clips", baseline_s=None, samples=tuple(clips))
-    return fit(data, Recipe("pnn", "lda"))
+    return fit(data, Recipe("pnn", "lda", sensors=sensors))
 
 
 def install(folder, nose, **settings):

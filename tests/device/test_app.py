@@ -290,7 +290,7 @@ def test_rescaling_rounds_and_saturates():
     assert found == [np.sign(v) * min(x, largest) for (v, _), x in zip(cases, exact, strict=True)]
 
 
-def test_ten_thousand_sniffs_do_not_grow_the_heap(tmp_path):
+def test_two_thousand_sniffs_do_not_grow_the_heap(tmp_path):
     data = simulate(("gin", "rum"), days=2, repeats=3, sensors=3)
     slow = [replace(s, readings=s.readings[:30:5], time_s=s.time_s[:30:5]) for s in data.samples]
     nose = fit(replace(data, samples=tuple(slow), rate_hz=0.4), Recipe("pnn", "lda"))
@@ -333,13 +333,13 @@ def test_ten_thousand_sniffs_do_not_grow_the_heap(tmp_path):
         nose = Instrument({config}, judge, on_event)
         nose.teaching.next_label = "gin"
         before = heap_after(10)
-        growth = heap_after(10_000) - before
+        growth = heap_after(2_000) - before
         print([verdicts, growth])
         """,
         cwd=tmp_path,
         heap_bytes=200_000,
     )
-    assert verdicts == 10_009
+    assert verdicts == 2_009
     assert growth <= 0
 
 

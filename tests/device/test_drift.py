@@ -100,6 +100,15 @@ def test_an_odour_taught_before_or_during_the_drift_is_known_after_the_re_zero(t
     ]
 
 
+def test_an_odour_taught_after_a_re_zero_is_known_after_the_next_models_re_zero(tmp_path):
+    zero = "yield from smell('air', 3)\nsay('zero')\nyield from smell('air', 3)\n"
+    install(tmp_path, clip_nose())
+    verdicts(tmp_path, zero + "say('teach tea')\nyield from smell('tea', 3)")
+    install(tmp_path, clip_nose(sensors=("s1", "s2", "s3", "s4", "s5", "s6")))
+    assert verdicts(tmp_path, zero + "yield from smell('tea', 3)")[0][-1] == ("tea", False)
+    assert verdicts(tmp_path, "yield from smell('tea', 3)")[0] == [("tea", False)]
+
+
 @pytest.mark.parametrize(
     ("nose", "reason"), [(sniff_nose, "no re-zero"), (lambda: clip_nose("x"), "labelled `air`")]
 )

@@ -1,6 +1,7 @@
 """Every kernel equals the integer reference, bit for bit, without allocating."""
 
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -57,7 +58,9 @@ def test_every_layer(kind, bits, tmp_path):
 @example(kind="rbf", inputs=252, hidden=7, bits=16, weights="all the least", seed=0)
 def test_odd_shapes_and_extremes(tmp_path_factory, kind, inputs, hidden, bits, weights, seed):
     nose = with_weights(random_nose(kind, inputs, hidden, ROW, seed), WEIGHTS[weights])
-    model = quantise_at(nose, bits)
+    # The kernels must be exact for any scales, so a few samples are enough to choose them.
+    with patch("enose_export.agreement.PERTURBED_SAMPLES", 200):
+        model = quantise_at(nose, bits)
     windows = trying_windows(nose, model, 1, seed)
     check_all_kernels(model, windows, tmp_path_factory.mktemp("kernels"))
 

@@ -284,25 +284,26 @@ import io
 class PowerCut(BaseException):
     pass
 
-def step():
+def step(count=1):
     global steps_left
-    steps_left -= 1
+    steps_left -= count
     if steps_left < 0:
         raise PowerCut
 
 class File(io.IOBase):
     def __init__(self, path):
         step()
-        self.file = open(path, "wb")
+        self.path, self.written = path, b""
     def write(self, data):
-        for byte in data.encode() if isinstance(data, str) else bytes(data):
-            step()
-            self.file.write(bytes([byte]))
+        content = data.encode() if isinstance(data, str) else bytes(data)
+        self.written += content[:steps_left]
+        step(len(content))
         return len(data)
     def __enter__(self):
         return self
     def __exit__(self, *_):
-        self.file.close()
+        with open(self.path, "wb") as file:
+            file.write(self.written)
 
 class Flash:
     def rename(old, new):
@@ -313,13 +314,19 @@ class Flash:
         os.rename(old, new)
         step()
 
+for _ in range({earlier}):
+    taught.add("茶")
+before = open("taught.json", "rb").read() if {earlier} else None
 counts, done = [], False
 while not done:
-    module.open, module.os = open, os
-    taught.forget(None)
-    os.remove("taught.json")
-    for _ in range({earlier}):
-        taught.add("茶")
+    if len(taught.sniffs) > {earlier}:
+        for name in ("taught.json", "taught.new"):
+            if name in os.listdir():
+                os.remove(name)
+        if before:
+            with open("taught.json", "wb") as file:
+                file.write(before)
+        taught = Taught("taught", model)
     steps_left = len(counts)
     module.open, module.os = lambda path, mode, encoding: File(path), Flash
     try:
