@@ -4,7 +4,7 @@ export ENOSE_DATA ?= ../shared/data
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: setup demo test lint types wheel bench bench-device
+.PHONY: setup demo test lint types wheel lowest bench bench-device
 
 setup: .venv/installed
 
@@ -34,6 +34,14 @@ wheel: setup
 	$(BIN)/python -m build --outdir "$$scratch" . >/dev/null && \
 	$(PYTHON) -m venv "$$scratch/.venv" && \
 	"$$scratch"/$(INSTALL) "$$scratch"/*.whl && \
+	cd "$$scratch" && $(BIN)/enose demo
+
+# Install the oldest version of each dependency that pyproject.toml allows, and run the demo.
+lowest: setup
+	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
+	$(PYTHON) -m venv "$$scratch/.venv" && \
+	sed -n '/^dependencies/,/^]/s/.*"\(.*\)>=\([^,"]*\).*/\1==\2/p' pyproject.toml >"$$scratch/lowest" && \
+	"$$scratch"/$(BIN)/python -m pip install --quiet --constraint "$$scratch/lowest" . && \
 	cd "$$scratch" && $(BIN)/enose demo
 
 bench: setup

@@ -1,8 +1,19 @@
-"""Run every desktop benchmark; `bench.device` has a make target of its own."""
+"""Run every desktop benchmark. `make bench-device` runs those for the emulated boards."""
 
 from importlib import import_module
 
-NAMES = ("accuracy", "trust", "teaching", "methods", "genetic", "agreement", "reading", "speed")
+NAMES = (
+    "accuracy",
+    "trust",
+    "teaching",
+    "methods",
+    "genetic",
+    "agreement",
+    "reading",
+    "speed",
+    "hands",
+    "month",
+)
 
 for name in NAMES:
     module = import_module(f"bench.{name}")
