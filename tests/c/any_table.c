@@ -16,7 +16,7 @@ static void *read_block(size_t bytes)
     return block;
 }
 
-static void print_verdict(const enose_model *model)
+static void print_verdict(enose_model *model)
 {
     printf(" %d %d %d %d %d", (int)model->label, model->unknown, model->confidence, model->drifted,
            model->unclean);
@@ -25,6 +25,11 @@ static void print_verdict(const enose_model *model)
         const int32_t *values = enose_get_output(model, (enose_output)output, &width);
         for (size_t i = 0; i < width; i++) printf(" %d", values[i]);
     }
+    /* The amounts must outlast the readings of the next window. */
+    int32_t *reading = calloc(model->channels, sizeof *reading);
+    for (int i = 0; i < 20; i++) enose_feed(model, reading);
+    enose_start(model);
+    free(reading);
     for (size_t j = 0; j < model->amounts; j++) {
         enose_amount amount = enose_get_amount(model, j);
         printf(" %d %d", amount.raw, amount.outside_range);

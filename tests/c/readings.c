@@ -15,7 +15,10 @@ int main(void)
         } else if (question == 'w') { /* How many readings are in a seconds? */
             printf("%d\n", ENOSE_READINGS(a));
         } else if (enose_due(&nose, (uint32_t)a)) { /* At the time a, the ADC gives the count b. */
-            for (size_t c = 0; c < ENOSE_CHANNELS; c++) enose_set_adc(&nose, c, (int32_t)b, 1023);
+            for (size_t c = 0; c < ENOSE_CHANNELS; c++) { /* Each further channel takes 4 digits. */
+                enose_set_adc(&nose, c, (int32_t)(b % 10000), 1023);
+                b /= 10000;
+            }
             unsigned events = enose_step(&nose);
             printf("%lld %d %u\n", a, nose.channel[0].fault, events & ENOSE_VERDICT);
         }

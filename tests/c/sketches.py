@@ -12,6 +12,13 @@ const uint16_t COUNTS[][%(channels)d] PROGMEM = {%(rows)s};
 unsigned row;
 #define analogRead(pin) int(pgm_read_word(&COUNTS[row][(pin) - A0]))
 #define millis() (%(period_ms)dUL * row)
+// simavr takes each byte at once. It would sleep in real time if the port were polled.
+struct Port : Print {
+  void begin(long) { UCSR0B = _BV(TXEN0); }
+  size_t write(uint8_t byte) { UDR0 = byte; return 1; }
+  operator bool() { return true; }
+} port;
+#define Serial port
 #define loop users_loop
 %(sketch)s
 #undef loop
@@ -24,7 +31,6 @@ void loop() {
   while (*lowest == 0xA5) lowest++;
   Serial.print(F("stack "));
   Serial.println(RAMEND + 1 - unsigned(lowest));
-  Serial.flush();
   cli();
   sleep_mode();
 }

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from enose_export.answers import known_answers
@@ -47,6 +48,19 @@ def test_awkward_names_stay_text_and_the_example_prints_the_verdict(tmp_path):
         number = text.removeprefix(amount.name).removesuffix(amount.unit)
         assert float(number) == pytest.approx(value, rel=1e-3)
     assert lines[2] == "fault, " + ", ".join(f"{name} has no reading" for name in names)
+
+
+def test_the_example_guesses_no_pin_and_gives_each_channel_its_own_scale(tmp_path):
+    nose = random_nose("tanh", channels=4, timing=SNIFF)
+    channels = tuple(replace(channel, unit="", role="sensor") for channel in nose.frontend.channels)
+    peak = np.array([0.047, 900, 3000, 1.02e8])
+    nose = replace(nose, frontend=replace(nose.frontend, channels=channels, peak=peak))
+    _, model = library_in(tmp_path, nose)
+    example = (tmp_path / LIBRARY / "examples/Sniff/Sniff.ino").read_text(encoding="utf-8")
+    assert re.findall(r"analogRead\(your_pin\), (\d+)", example) == ["1023", "4095"]
+    powers = [int(power) for power in re.findall(r"your_reading \* 1e(-?\d+)\), \1\)", example)]
+    assert powers == [model.exponents[0], model.exponents[3]]
+    assert all(1e4 < size < 2**31 for size in peak[[0, 3]] * 10.0 ** np.array(powers))
 
 
 def test_a_large_model_fits_only_the_larger_boards():

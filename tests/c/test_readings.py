@@ -21,7 +21,11 @@ def library(sanitised, tmp_path_factory):
     folder = tmp_path_factory.mktemp("readings")
     nose = random_nose("tanh", 1, timing=Timing("clips", 3.0, (0, 8, 16)))
     frontend = replace(nose.frontend, peak=nose.frontend.peak + 1000)
-    bundle, model = library_in(folder, replace(nose, frontend=frontend, duty_cycle=DutyCycle(4, 2)))
+    return build(sanitised, folder, replace(nose, frontend=frontend, duty_cycle=DutyCycle(4, 2)))
+
+
+def build(sanitised, folder, nose):
+    bundle, model = library_in(folder, nose)
     trained = sources(bundle) / "enose_trained.c"
     program = sanitised(folder / "readings", HERE / "readings.c", trained, include=trained.parent)
 
@@ -61,3 +65,22 @@ def test_a_sketch_that_is_too_slow_gets_no_verdict(library):
 def test_a_rail_or_a_stuck_channel_gives_no_verdict(library, count, fault):
     taken = library[0]("t", [(ms, count) for ms in range(0, 100_000, 50)])
     assert (taken[12:, 1] == fault).all() and not taken[:, 2].any()
+
+
+def test_a_quiet_count_may_rest_in_clean_air_but_not_through_a_sniff(sanitised, tmp_path):
+    timing = Timing("sniffs", 2.0, (10, 20, 30), onset_delay=0)
+    nose = random_nose("tanh", 2, timing=timing)
+    frontend = replace(nose.frontend, peak=nose.frontend.peak + 1000)
+    ask, _ = build(sanitised, tmp_path, replace(nose, frontend=frontend))
+
+    def run_day(first, second):
+        return ask("t", [(500 * n, count) for n, count in enumerate(first + 10_000 * second)])
+
+    rest = np.full(1000, 200)
+    odour = np.concatenate([rest, 300 + np.arange(40) // 2])
+    healthy = run_day(odour, odour)
+    assert not healthy[:, 1].any() and healthy[:, 2].sum() == 1
+    dead = run_day(np.full_like(odour, 200), odour)
+    assert not dead[:1010, 1].any() and (dead[1020:, 1] == STUCK).all() and not dead[:, 2].any()
+    for_ever = run_day(np.tile(rest, 4), np.tile(rest, 4))
+    assert np.flatnonzero(for_ever[:, 1] == STUCK).tolist() == list(range(3600, 4000))

@@ -23,6 +23,8 @@ int main(int arguments, char **argument)
             if (c != missing) enose_set(&nose, (size_t)c, value, 2);
         }
         unsigned events = enose_step(&nose);
+        bool is_stale = !nose.number || nose.state == ENOSE_FAULT || events & ENOSE_MISSED;
+        if (is_stale && !nose.model.unknown) return 2;
         printf("%d %d %d %d", nose.state, pressed, !!(events & ENOSE_MISSED),
                !!(events & ENOSE_NEW_BASELINE));
         if (events & ENOSE_VERDICT) {

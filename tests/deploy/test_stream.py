@@ -29,7 +29,7 @@ from enose_trainer.errors import EnoseError
 from enose_trainer.model_file import save_nose
 from enose_trainer.recipe import Recipe
 from enose_trainer.training import fit
-from tests.deploy.sketch import NAMES, Sketch
+from tests.deploy.sketch import NAMES, Sketch, plotter_line
 from tests.noses import sniff_nose, table_nose
 
 LABELS = ["gin", "rum", "whisky"]
@@ -118,6 +118,15 @@ def nose(sniffs):
         ("T: 23.4\ufffdC", [("T", "23.4")]),
         ("0. 0.05 .5 0.20.29", [("", "0.05")]),
         ("\ufffd 5 \x00", []),
+        ("T: 23.4*C H: 40 % T2: 9 *C a: 5", [("T", "23.4"), ("H", "40"), ("T2", "9"), ("a", "5")]),
+        ("mq2->1, mq3 => 2", [("mq2", "1"), ("mq3", "2")]),
+        ("mq2: 512 raw -> 2.5 V", [("mq2", "512"), ("", "2.5")]),
+        ("2024/1/5 9:5:3, 7", [("", "7")]),
+        *(
+            (text, [("", "51"), ("", "37"), ("", "40")])
+            for text in ("(51, 37, 40)", "<51,37,40>", "$51 37 40;", "/*51,37,40*/", "51:37:40")
+        ),
+        ("#51/37#", [("", "51"), ("", "37")]),
     ],
 )
 def test_the_numbers_of_a_line(text, expected):
@@ -139,6 +148,9 @@ def test_any_line_gives_finite_numbers(text):
         (printing("{a},{b}", "Nose v2", "alcohol,smoke"), ["alcohol", "smoke"]),
         (printing("{ms},{a},{b}"), ["s1", "s2"]),
         (printing("{n}\t{a}\t{b}"), ["s1", "s2"]),
+        (printing("{a},{b},{ms}"), ["s1", "s2"]),
+        (printing("{a} {n} {b}"), ["s1", "s2"]),
+        (printing("id:7,mq2:{a},state:0"), ["mq2"]),
         (printing("{a},{ms},{b}", "mq2,millis,odour"), ["mq2", "odour"]),
         (printing("sample:{n} reading:{a}"), ["reading"]),
         (printing("{a},{b},IDLE", *(f"Warming up: {s}" for s in range(99, 0, -1))), ["s1", "s2"]),
@@ -159,6 +171,23 @@ def test_roles_units_and_decimals_come_from_the_stream(learn):
     ]
 
 
+def test_a_channel_that_starts_at_a_bare_zero_keeps_later_decimals(learn):
+    assert learn(printing('{{"co": 0, "mq2": {a}}}')).channels[0].decimals == 3
+
+
+@pytest.mark.parametrize(("period_s", "rate_hz"), [(1.3, 0.769), (1.01, 1), (2.4, 0.417)])
+def test_a_clock_in_whole_seconds_does_not_round_the_rate(learn, period_s, rate_hz):
+    lines = [f"time_s:{int(n * period_s)},mq2:{w}" for n, w in enumerate(WOBBLE)]
+    assert learn(lines, 1 / period_s).rate_hz == rate_hz
+
+
+def test_a_value_that_cannot_be_read_is_not_dropped_in_silence(learn, caplog):
+    learn(printing("MQ2 {a} DHT22 {b}"))
+    assert not caplog.text
+    learn(printing("{a},{a}adc,{b}"))
+    assert "adc' is not a number" in caplog.text
+
+
 def test_options_overrule_the_stream(learn):
     rig = learn(printing("a:{a},b:{b},c:{a}"), columns=["x", "-", "y"], window_s=3)
     assert ([c.name for c in rig.channels], rig.clips.window_s) == (["x", "y"], 3)
@@ -171,6 +200,7 @@ def test_options_overrule_the_stream(learn):
         ([], {}, "No line came.*--baud"),
         (["\ufffd\x00 7 x"] * 99, {}, "last line was.*--baud"),
         ([f"{name}: {w}" for w in WOBBLE for name in "ab"], {}, "on several lines"),
+        ([str(level + w) for w in WOBBLE for level in (500, 130, 310)], {}, "every 3 lines"),
         (printing("{a},{b}"), {"columns": ["a"]}, "gives 1 names.*has 2 numbers"),
         (printing("{a},{b}"), {"columns": ["a", "A"]}, "2 columns are named"),
         (printing("humidity:{a}"), {}, "no column is a gas sensor"),
@@ -274,6 +304,32 @@ def test_an_odour_during_recovery_never_shows_the_last_verdict(nose, tmp_path):
         monitor(Stream(sketch.port, rate_hz=2), model=nose, count=2, on_event=on_event)
     assert [words for words, _ in shown] == ["gin", "no verdict: the odour was missed", "whisky"]
     assert "gin" in shown[0][1] and shown[1][1] == "recovering"
+
+
+def test_a_remark_during_the_odour_does_not_hide_its_readings(nose, tmp_path):
+    def line(millis, counts):
+        first.append(counts[0])
+        return plotter_line(millis, counts) + " | Gas detected!" * (counts[0] > 1.1 * first[0])
+
+    first = []
+    with Sketch(tmp_path / "tty", line=line) as sketch:
+        sketch.present("gin")
+        assert monitor(Stream(sketch.port, rate_hz=2), model=nose, count=1)[0]["label"] == "gin"
+    assert max(first) > 1.1 * first[0]
+
+
+def test_a_dead_channel_gives_no_verdict(nose, tmp_path, caplog):
+    def line(millis, counts):
+        return plotter_line(millis, [*counts[:4], 200]) if millis < 120_000 else ""
+
+    events = []
+    with Sketch(tmp_path / "tty", line=line) as sketch, pytest.raises(LinkLost):
+        sketch.present("gin")
+        stream = Stream(sketch.port, rate_hz=2, timeout_s=1)
+        monitor(stream, model=nose, on_event=lambda _, event: events.append(event))
+    assert "sniffing" in [event.get("state") for event in events]
+    assert "verdict" not in [event["event"] for event in events]
+    assert caplog.text.count("mq135: fault: stuck") == 1
 
 
 def test_record_asks_again_after_a_reset_and_the_commands_work(nose, tmp_path):

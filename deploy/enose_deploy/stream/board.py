@@ -38,6 +38,9 @@ JITTER_S = 0.1
 REWARM_S = 60.0
 """Unplugged sensors cool down. Without --warm-up, this is the longest wait after they are back."""
 
+FEWEST_REPEATS = 12
+"""A channel that keeps its value through a very short sniff may still be healthy."""
+
 INTERRUPTED = "interrupted"
 
 
@@ -84,6 +87,8 @@ class StreamBoard:
         self._gap_s = max(GAP_READINGS * self._period_s, GAP_S)
         self._decimals = [channel.decimals for channel in rig.channels]
         self._reading = array("i", [0] * len(self._decimals))
+        self._repeats = [0] * len(self._decimals)
+        self._checks_response = bool(judge and rig.stuck_s)
         self._first_lines = deque(layout.readings)
         self._events: deque[Event] = deque()
         self._waited_before_s = port.waited_s
@@ -113,7 +118,7 @@ class StreamBoard:
         text = self._port.read_line()
         pause_s = self._port.waited_s - self._waited_before_s
         line = None if text is None else parse_line(text)
-        if line and line.shape == self._layout.readings[0].shape:
+        if line and line.is_like(self._layout.readings[0]):
             self._take(line, pause_s)
             return
         self._saw_banner |= line is not None and line.text in self._layout.banner
@@ -145,10 +150,25 @@ class StreamBoard:
             value = line.fields[column.place].value
             integer = 0 if value is None else round(value.scaleb(self._decimals[channel]))
             fault = "no value" if value is None else "saturated" if abs(integer) > WIDE else None
-            faults.append(fault)
             if not fault:
+                is_repeat = integer == self._reading[channel]
+                self._repeats[channel] = self._repeats[channel] + 1 if is_repeat else 0
                 self._reading[channel] = integer
+            faults.append(fault or ("stuck" if self._ignores_odour(channel) else None))
         self._instrument.feed(self._reading, faults)
+
+    def _ignores_odour(self, channel: int) -> bool:
+        """Tell whether a channel of the model has kept one value through a whole sniff.
+
+        A coarse channel may rest for long in clean air, so only a sniff shows that it is dead.
+        """
+        instrument, loop = self._instrument, self._instrument.loop
+        window = loop.window
+        if not self._checks_response or channel not in window.gas_channels:
+            return False
+        ends = loop.in_window and instrument.number + 2 - loop.first >= window.readings
+        rests = self._repeats[channel] >= max(window.readings - 1, FEWEST_REPEATS)
+        return bool(rests and (ends or instrument.faults[channel] == "stuck"))
 
     def _clock_jumped(self, line: Line) -> bool:
         if self._layout.clock is None:

@@ -32,6 +32,7 @@ HEADROOM = 100
 """A reading may grow to this many times the largest of the first lines, and still fit."""
 
 MOST_DECIMALS = 6
+DECIMALS_AFTER_ZEROS = 3
 ADC_LIMITS = (0, 1023, 4095)
 
 
@@ -205,7 +206,9 @@ def _decimals(column: Column) -> int:
     printed = {max(-int(value.as_tuple().exponent), 0) for value in column.values}
     # If the number of decimals varies, later values may have more than any seen so far.
     wanted = min(printed) if len(printed) == 1 else max(*printed, MOST_DECIMALS, 0)
-    largest = float(max(map(abs, column.values), default=0)) or 1.0
+    if not any(column.values):  # A concentration that is 0 in clean air may have any size later.
+        return DECIMALS_AFTER_ZEROS
+    largest = float(max(map(abs, column.values)))
     return min(wanted, max(math.floor(math.log10(WIDE / HEADROOM / largest)), 0))
 
 

@@ -40,12 +40,12 @@ enum {
 
 typedef struct {
     uint8_t fault;
-    bool may_rest; /* Set this for a sensor that can really keep one value for a minute. */
+    bool may_rest; /* Set this for a sensor that can really keep one value for long. */
 
     /* The rest is private. */
     uint8_t next_fault, changes;
     int8_t decimals;
-    bool has_decimals, away;
+    bool has_decimals, is_count, away;
     uint16_t repeats;
     int32_t previous, baseline, noise, peak, left, closest, extreme;
 } enose_channel;
@@ -81,7 +81,9 @@ bool enose_due(enose *nose, uint32_t now_ms);
  */
 void enose_set(enose *nose, size_t channel, int32_t value, int decimals);
 
-/* Give `channel` the `count` of an ADC. A count of 0 or `full_scale` is a fault. */
+/* Give `channel` the `count` of an ADC. A count of 0 or `full_scale` is a fault. Between sniffs, a
+ * count may rest for longer than another value before it is stuck.
+ */
 void enose_set_adc(enose *nose, size_t channel, int32_t count, int32_t full_scale);
 
 /* Take the values that have been set as the next reading, and return what happened. A channel that

@@ -11,21 +11,23 @@ static bool is_width(uint32_t count) { return count > 0 && count <= MAX_WIDTH; }
 
 /* The records that every table starts with, in their order. */
 enum { AT_TEXT, AT_TIMING, AT_WINDOW, AT_TRANSFORM, AT_RANGE, AT_BASELINE, FIRST_LAYER };
+enum { AT_VERDICT = FIRST_LAYER };
 
 /* The number of records from `at` to `end`, or 0 unless they fill that space exactly and the last
- * is a verdict. `first` receives those before the layers.
+ * is a verdict. `first` receives those before the layers, and then the verdict.
  */
 static size_t count_records(const int32_t *at, const int32_t *end, const int32_t **first)
 {
     const int32_t *record = NULL;
     size_t count = 0;
     for (; at != end; at = record_end(record), count++) {
-        uint32_t left = (uint32_t)(end - at);
+        /* On an AVR, a difference of pointers has only 15 bits. */
+        uint32_t left = (uint32_t)(((uintptr_t)end - (uintptr_t)at) / 4);
         if (left < HEADER) return 0;
         record = at + HEADER, left -= HEADER;
         if (words_in(record) > left) return 0;
         if (size_at(record + BYTES) > 4 * (left - words_in(record))) return 0;
-        if (count < FIRST_LAYER) first[count] = record;
+        first[count < FIRST_LAYER ? count : AT_VERDICT] = record;
     }
     bool has_verdict = count > FIRST_LAYER && word_at(record + KIND) == VERDICT;
     return has_verdict && words_in(record) >= AMOUNT_TRIPLES ? count : 0;
@@ -125,7 +127,7 @@ static bool check_verdict(const enose_model *model)
 {
     uint32_t labels = size_at(model->text + TEXT_LABELS), classes = labels ? labels : 1;
     uint32_t amounts = size_at(model->verdict + AMOUNT_COUNT);
-    if (labels > MAX_WIDTH || amounts > MAX_WIDTH) return false;
+    if (labels > MAX_WIDTH) return false;
     if (words_in(model->verdict) != AMOUNT_TRIPLES + amounts * (AMOUNT_WORDS + 2 * classes)) {
         return false;
     }
@@ -187,11 +189,15 @@ enose_error enose_load(enose_model *model, const int32_t *table, size_t bytes, i
 {
     enose_error error = enose_check_file(table, bytes);
     if (error) return error;
-    const int32_t *first[FIRST_LAYER];
+    const int32_t *first[AT_VERDICT + 1];
     size_t records = bytes % 4 ? 0 : count_records(table + FILE_HEADER, table + bytes / 4, first);
     if (!records || !check_front_end(first)) return ENOSE_MALFORMED;
     size_t buffers = records - FIRST_LAYER;
-    if (buffers + count_at(first[AT_TRANSFORM] + CHANNELS) > work_words) return ENOSE_NO_ROOM;
+    uint32_t amounts = size_at(first[AT_VERDICT] + AMOUNT_COUNT);
+    if (amounts > MAX_WIDTH) return ENOSE_MALFORMED;
+    if (amounts + buffers + size_at(first[AT_TRANSFORM] + CHANNELS) > work_words) {
+        return ENOSE_NO_ROOM;
+    }
 
     enose_open(model, table, bytes, work, run_any_layer);
     for (const int32_t *at = model->layers; at != model->verdict; at = next_record(at)) {

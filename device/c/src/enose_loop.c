@@ -53,10 +53,14 @@ static void resume(enose *nose)
     }
 }
 
+/* A sketch that shows `label` in every pass must not show it for air that was never judged. */
+static void withdraw_verdict(enose *nose) { nose->model.unknown = true; }
+
 static void miss(enose *nose)
 {
     nose->exposed = true;
     nose->events |= ENOSE_MISSED;
+    withdraw_verdict(nose);
     resume(nose);
 }
 
@@ -67,6 +71,7 @@ static void fail(enose *nose)
         nose->cooled = nose->state == ENOSE_WARMING ? nose->countdown : 0;
         nose->in_window = false;
         enter(nose, ENOSE_FAULT, 0);
+        withdraw_verdict(nose);
     }
     nose->cooled = lesser(nose->cooled + 1, nose->warm_up);
 }
@@ -189,7 +194,7 @@ unsigned enose_step(enose *nose)
 {
     size_t scan = nose->scan;
     nose->scan = (uint16_t)((scan + 1) % count_at(nose->rules + RULE_SCANS));
-    nose->number++;
+    if (!++nose->number) withdraw_verdict(nose); /* That of the self-test. */
     if (enose_find_faults(nose)) {
         fail(nose);
     } else {

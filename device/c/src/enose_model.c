@@ -122,6 +122,10 @@ bool enose_decide(enose_model *model)
         }
     }
     run_layers(model);
+    for (size_t j = 0; j < model->amounts; j++) {
+        const int32_t *own = model->verdict + AMOUNT_TRIPLES + AMOUNT_WORDS * j;
+        model->raw_amounts[j] = *buffer_values(model, count_at(own + AMOUNT_BUFFER));
+    }
 
     size_t width;
     model->confidence = ENOSE_ONE;
@@ -165,7 +169,7 @@ enose_amount enose_get_amount(const enose_model *model, size_t index)
     const int32_t *triples = model->verdict + AMOUNT_TRIPLES, *own = triples + AMOUNT_WORDS * index;
     const int32_t *range =
         triples + AMOUNT_WORDS * model->amounts + 2 * (model->label * model->amounts + index);
-    amount.raw = *buffer_values(model, count_at(own + AMOUNT_BUFFER));
+    amount.raw = model->raw_amounts[index];
     amount.digits = multiply(amount.raw, word_at(own + AMOUNT_MULTIPLIER));
     amount.power = (int)clamp(word_at(own + AMOUNT_POWER), 99);
     amount.outside_range = amount.raw < word_at(range) || amount.raw > word_at(range + 1);

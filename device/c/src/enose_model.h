@@ -53,7 +53,7 @@ typedef struct {
 
     /* The rest is private. */
     const int32_t *text, *timing, *window, *transform, *range, *baseline, *layers, *verdict;
-    int32_t *work, *offsets, *levels;
+    int32_t *work, *raw_amounts, *offsets, *levels;
     enose_layer_runner run_layer;
     size_t segments, step;
     int32_t fed;
@@ -86,10 +86,12 @@ bool enose_decide(enose_model *model);
  */
 bool enose_zero(enose_model *model);
 
-/* These two describe the last verdict. Call them before the next enose_feed(), which uses the
- * same memory. `width` receives the number of values.
- */
+/* An amount of the last verdict. It stays until the next verdict. */
 enose_amount enose_get_amount(const enose_model *model, size_t index);
+
+/* An output of the last verdict. Call this before the next enose_feed(), which uses the same
+ * memory. `width` receives the number of values.
+ */
 const int32_t *enose_get_output(const enose_model *model, enose_output output, size_t *width);
 
 /* Byte `at` of a name, which is UTF-8. It is 0 after the end, and for a name that does not exist.

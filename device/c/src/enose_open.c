@@ -48,7 +48,8 @@ void enose_open(enose_model *model, const int32_t *table, size_t bytes, int32_t 
 
     model->run_layer = run_layer;
     model->work = work;
-    model->levels = work + buffers;
+    model->levels = model->raw_amounts = work + buffers;
+    for (size_t j = 0; j < model->amounts; j++) *model->levels++ = 0;
     if (can_zero(model)) {
         model->offsets = model->levels;
         for (size_t c = 0; c < model->channels; c++) *model->levels++ = 0;

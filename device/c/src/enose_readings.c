@@ -4,6 +4,9 @@
 /* A channel that changed in this many readings in a row is too noisy to rest for as many. */
 enum { LIVELY = 12 };
 
+/* The counts of an ADC are coarse, so in clean air they may rest this many times as long. */
+enum { COUNT_PATIENCE = 30 };
+
 /* A sketch may fall behind by one period and this much. It then catches up. */
 #define TOLERANCE_MS 1000
 
@@ -52,23 +55,34 @@ void enose_set(enose *nose, size_t channel, int32_t value, int decimals)
 
 void enose_set_adc(enose *nose, size_t channel, int32_t count, int32_t full_scale)
 {
+    if (channel >= nose->model.channels) return;
+    nose->channel[channel].is_count = true;
     if (count > 0 && count < full_scale) {
         enose_set(nose, channel, count, 0);
-    } else if (channel < nose->model.channels) {
+    } else {
         set_fault(nose->channel + channel, true);
     }
 }
 
-static bool is_stuck(enose_channel *channel, int32_t value, size_t limit)
+static bool is_stuck(const enose *nose, enose_channel *channel, int32_t value, uint32_t limit)
 {
+    /* Only a sniff can show whether a count that rests is dead. A clip model has no such chance. */
+    bool waits_for_sniff = channel->is_count && nose->model.baseline_readings;
+    if (!nose->number && !waits_for_sniff) channel->changes = LIVELY; /* Stuck from power-on. */
     if (value != channel->previous) {
         channel->changes = channel->repeats ? 1 : (uint8_t)lesser(channel->changes + 1, LIVELY);
         channel->previous = value;
         channel->repeats = 0;
         return false;
     }
-    if (channel->repeats < limit) channel->repeats++;
-    return channel->repeats >= (channel->changes == LIVELY ? (size_t)LIVELY : limit);
+    if (channel->repeats < UINT16_MAX) channel->repeats++;
+    if (channel->repeats < LIVELY) return false;
+    if (channel->changes == LIVELY || channel->fault == ENOSE_STUCK) return true;
+    if (waits_for_sniff) {
+        int32_t last = nose->model.readings - 1;
+        limit = nose->in_window && nose->model.fed >= last ? (uint32_t)last : COUNT_PATIENCE * limit;
+    }
+    return channel->repeats >= limit || channel->repeats == UINT16_MAX;
 }
 
 bool enose_find_faults(enose *nose)
@@ -77,14 +91,14 @@ bool enose_find_faults(enose *nose)
     size_t limit = count_at(nose->rules + STUCK_READINGS);
     for (size_t c = 0; c < nose->model.channels; c++) {
         enose_channel *channel = nose->channel + c;
-        if (!nose->number) channel->changes = LIVELY; /* It may be stuck from power-on. */
-        channel->fault = channel->next_fault;
-        channel->next_fault = ENOSE_NO_READING;
-        if (!channel->fault && limit && !channel->may_rest && has_role(nose, c, GAS) &&
-            is_stuck(channel, nose->reading[c], limit < LIVELY ? (size_t)LIVELY : limit)) {
-            channel->fault = ENOSE_STUCK;
+        uint8_t fault = channel->next_fault;
+        if (!fault && limit && !channel->may_rest && has_role(nose, c, GAS) &&
+            is_stuck(nose, channel, nose->reading[c], (uint32_t)limit)) {
+            fault = ENOSE_STUCK;
         }
-        found |= channel->fault != ENOSE_WORKING;
+        channel->fault = fault;
+        channel->next_fault = ENOSE_NO_READING;
+        found |= fault != ENOSE_WORKING;
     }
     return found;
 }

@@ -20,9 +20,9 @@ class WorkSpace:
 def plan_work_space(model: FixedModel, ring_rows: int = 0) -> WorkSpace:
     """Place the buffers as `enose_load` in device/c does, in the smallest array that holds them.
 
-    The array starts with the places and any offsets. Buffers then go to its two ends in turn. A
-    buffer that only the next layer reads gives its place to the buffer after that one. Until the
-    verdict, the same words hold the levels and the sniff loop's `ring_rows` latest readings.
+    The array starts with the places, the amounts and any offsets. Buffers then go to its two ends
+    in turn. A buffer that only the next layer reads gives its place to the buffer after that one.
+    Until the verdict, the same words hold the levels and the loop's `ring_rows` latest readings.
     """
     channels = len(model.channels)
     records = layer_records(model.layers, model.frontend.width)
@@ -32,7 +32,7 @@ def plan_work_space(model: FixedModel, ring_rows: int = 0) -> WorkSpace:
         read = {layer.source, layer.by} if isinstance(layer, fixed.Select) else {layer.source}
         needed_later |= read - {previous}
 
-    low, high = len(widths) + model.can_zero * channels, 0
+    low, high = len(widths) + len(model.amount_names) + model.can_zero * channels, 0
     steps = len(model.frontend.edges) - (not model.baseline_readings)
     passing = (steps + _RUNNING_ROWS) * channels
     words, places = low + passing + ring_rows * channels, []
