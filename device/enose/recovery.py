@@ -58,13 +58,15 @@ class Recovery:
     def feed(self, reading: array) -> int:
         """Take a reading after the sniff, and return WAITING, BACK, SETTLED or NEW_ODOUR."""
         away = responded = turned = 0
+        # While the odour may still be there, only a fall to half of the peak is its end.
+        may_stay = self._until_period and not self._periods and not self._falling
         leaves_again = False
         for channel in self._channels:
             channel.measure(reading)
             away += channel.is_away()
             responded += abs(channel.peak) > 2 * channel.least_change
             if channel.has_turned(self._falling):
-                turned += 1
+                turned += not may_stay or channel.left < abs(channel.peak) // 2
                 leaves_again = leaves_again or (self._ended and channel.away)
         array_turns = turned > 0 and 2 * turned >= responded
         if leaves_again or (self._falling and array_turns):

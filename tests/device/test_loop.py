@@ -181,6 +181,13 @@ def test_a_short_window_waits_for_a_slow_sensor_and_for_the_rest_of_the_rigs_sni
     assert seen.at[4] == 736
 
 
+@pytest.mark.parametrize(("dip", "notices"), [(6_000, []), (8_000, ["missed"])])
+def test_a_cup_may_wobble_in_the_rest_of_a_shortened_sniff(dip, notices):
+    script = [AIR] * 30, [ODOUR] * 10, [dip] * 5, [ODOUR] * 10, [AIR] * 30
+    assert play(*script, length=3, sniff_s=30).notices == notices
+    assert play(*script, length=3, sniff_s=3).notices == ["missed"]
+
+
 def test_a_slow_recovery_is_waited_out():
     tail = [round(AIR - (AIR - ODOUR) * math.exp(-t / 60)) for t in range(400)]
     seen = play([AIR] * 30, [ODOUR] * 10, tail)

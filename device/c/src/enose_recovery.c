@@ -109,6 +109,8 @@ int enose_follow_recovery(enose *nose)
 {
     size_t responded = 0, turned = 0;
     bool away = false, leaves_again = false;
+    /* While the odour may still be there, only a fall to half of the peak is its end. */
+    bool may_stay = nose->until_period && !nose->periods && !nose->falling;
     for (size_t c = 0; c < nose->model.channels; c++) {
         if (!has_role(nose, c, GAS)) continue;
         enose_channel *channel = nose->channel + c;
@@ -119,7 +121,7 @@ int enose_follow_recovery(enose *nose)
         channel->away = left > greater(divide(peak, BACK_SHARE), small);
         away |= channel->away;
         responded += peak - least_change > least_change;
-        turned += turns;
+        turned += turns && (!may_stay || channel->left < peak >> 1);
         leaves_again |= turns && nose->ended && channel->away;
     }
     bool array_turns = turned && 2 * turned >= responded;
