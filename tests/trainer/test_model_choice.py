@@ -45,11 +45,22 @@ def test_auto_finds_the_shortest_sniff_that_tells_the_labels_apart():
     assert scores[10] < 0.8 < scores[15]
 
 
+def test_a_stated_baseline_gets_a_warning_if_the_odour_arrives_at_different_times(caplog):
+    steady = late_sniffs(0)
+    delayed = [
+        replace(s, readings=np.vstack([s.readings[: n % 9], s.readings])[:90])
+        for n, s in enumerate(steady.samples)
+    ]
+    for data, warned in ((steady, False), (replace(steady, samples=tuple(delayed)), True)):
+        train(data, replace(QUICK, sniff=8))
+        assert ("arrives at different times" in caplog.text) == warned
+
+
 def test_auto_does_not_give_away_the_unknown_test_for_a_shorter_sniff(monkeypatch):
     def rejected(measured, *_):
         return min(1, measured.frontend.timing.sniff_s / 21)
 
-    monkeypatch.setattr("enose_trainer.training.model_choice.measure_made_up", rejected)
+    monkeypatch.setattr("enose_trainer.training.unknown_scores.measure_made_up", rejected)
     assert fit(late_sniffs(0), replace(QUICK, sniff="auto")).frontend.timing.sniff_s == 20
 
 
@@ -99,16 +110,25 @@ def test_the_angle_separates_a_weak_odour_from_a_strong_one_of_the_same_pattern(
     assert evaluate(fit(data, Recipe("pnn", "angle")), data).accuracy == 1
 
 
-def test_the_result_is_the_same_on_several_cores(monkeypatch):
+@pytest.mark.parametrize("forks", {False, parallel.CAN_FORK})
+def test_the_result_is_the_same_on_several_cores(monkeypatch, forks):
     expected = sniff_training(amounts=True)
-    for name, value in (("TRIAL_S", 0), ("WORTHWHILE_S", 0), ("cpu_count", lambda: 2)):
+    for name, value in (("MANY_VALUES", 0), ("CAN_FORK", forks), ("cpu_count", lambda: 2)):
         monkeypatch.setattr(parallel, name, value)
-    assert len(set(parallel.run_tasks(os.getpid, [()] * 4, 4))) > 1
+    assert (os.getpid() not in set(parallel.run_tasks([os.getpid] * 4))) == forks
     found = train(sniffs(amounts=True), QUICK)
     assert nose_file(found.nose) == nose_file(expected.nose)
+    assert (found.trust, found.unknown_test) == (expected.trust, expected.unknown_test)
     for name in ("probabilities", "novelty", "amounts"):
         values = (getattr(training.held_out.verdicts, name) for training in (found, expected))
         np.testing.assert_array_equal(*values)
+
+
+@pytest.mark.parametrize("ending", [lambda: os._exit(1), lambda: Recipe(split="sideways")])
+def test_a_worker_that_fails_or_is_stopped_gives_a_clear_error(monkeypatch, ending):
+    monkeypatch.setattr(parallel, "cpu_count", lambda: 2)
+    with pytest.raises(EnoseError, match=r"worker process was stopped|sideways"):
+        list(parallel.run_tasks([int, ending], values=parallel.MANY_VALUES))
 
 
 def test_the_drift_figures_of_the_manual(real_data):

@@ -19,9 +19,10 @@ from enose_trainer.screening.choice import Tolerance, choose
 from enose_trainer.screening.folds import Folds, Problem, Score
 from enose_trainer.screening.fronts import SENSOR_SEARCH, Limits, find_fronts
 from enose_trainer.screening.quick_models import LEAST_SHRINKAGE, Linear
+from enose_trainer.screening.results import SensorSet
 from enose_trainer.screening.searches import Found
 from enose_trainer.simulation import simulate
-from enose_trainer.training import fit
+from enose_trainer.training import fit, train
 from tests.noses import sniffs, table
 
 QUICK = Recipe("bp-no-hidden", "none", settings={"epochs": 30})
@@ -201,7 +202,7 @@ def test_the_search_finds_a_trio_that_adding_one_sensor_at_a_time_misses():
     assert trio == max(map(frozenset, combinations(range(20), 3)), key=fronts.fitness) == {0, 1, 2}
 
 
-def choice_among_three(errors, losses=(0, 0, 0)):
+def choice_among_three(errors, losses=(0, 0, 0), fold_sizes=()):
     def found(*means):
         front = {frozenset(range(n)): Score(m, 0.02, 100, m) for n, m in enumerate(means, start=1)}
         return Found(front, {}, front, 3, "linear")
@@ -210,7 +211,9 @@ def choice_among_three(errors, losses=(0, 0, 0)):
     folds = [found(0.80, 0.94, 0.95), found(0.50, 0.64, 0.65)]
     limits = Limits(("a", "b", "c"), frozenset(), (0, 1, 2), most=3)
     tolerance = Tolerance(errors, unknown_loss=0.1)
-    return choose(found(0.9, 0.95, 1.0), folds, limits, tolerance, lambda s: [losses[len(s) - 1]])
+    in_folds = [SensorSet(limits.names[:size], 1, 0, 1) for size in fold_sizes]
+    whole = found(0.9, 0.95, 1.0)
+    return choose(whole, folds, limits, tolerance, lambda s: [losses[len(s) - 1]], in_folds)
 
 
 @pytest.mark.parametrize(("errors", "size"), [(0, 3), (1, 2), (20, 1)])
@@ -228,6 +231,12 @@ def test_the_choice_is_the_smallest_set_within_so_many_errors_of_the_best(errors
 def test_the_choice_gives_up_little_rejection_and_no_accuracy_for_it(losses, size):
     choice = choice_among_three(1, losses)
     assert (len(choice.chosen.sensors), len(choice.by_score.sensors)) == (size, 2)
+
+
+@pytest.mark.parametrize(("fold_sizes", "size"), [((3, 3, 1), 3), ((3, 2, 2), 2), ((1, 1, 1), 2)])
+def test_the_saved_set_is_no_smaller_than_those_that_earned_the_figure(fold_sizes, size):
+    choice = choice_among_three(1, fold_sizes=fold_sizes)
+    assert (len(choice.chosen.sensors), len(choice.alone.sensors)) == (size, 2)
 
 
 @cache
@@ -250,6 +259,14 @@ def test_pruning_keeps_the_sensors_that_reject_strange_odours():
     assert not any(run.unknown_warning for run in usual)
 
 
+def test_fewer_sensors_and_a_shorter_sniff_share_one_allowance_of_rejection():
+    liquors = simulate(("gin", "rum", "whisky"), days=3)
+    whole = train(liquors, PNN).unknown_test
+    found = select_sensors(liquors, replace(PNN, sniff="auto")).training.unknown_test
+    assert found.rejected >= whole.rejected - 0.1
+    assert not found.weak
+
+
 def test_a_set_that_gives_up_the_unknown_test_says_so_in_the_headline():
     careless = pruned_liquors(2, 1)
     assert careless.unknown_warning in careless.training.warnings
@@ -270,9 +287,6 @@ def test_a_choice_among_equal_sensors_is_called_unstable():
     screening = select_sensors(simulated(noise(12, 60), np.arange(60) % 2), QUICK, exactly=2)
     assert not screening.stable
     assert "The choice is unstable" in screening.stability_note
-    assert "may score lower" not in screening.stability_note
-    larger = replace(screening, fold_choices=(("s1", "s2", "s3"),) * 3)
-    assert "use `--exactly 2`" in larger.stability_note
 
 
 def test_a_mixture_keeps_a_sensor_for_each_amount_even_if_some_values_are_missing():

@@ -1,43 +1,100 @@
-"""Running independent tasks on several cores, with the same results as on one."""
+"""Running independent tasks on several cores, with the same results as on one.
 
+On Linux the workers are forked copies of this process. They start in a moment, because they import
+nothing and already have the data. Other systems cannot fork safely, so they use joblib's threads.
+"""
+
+import multiprocessing
+import os
 import pickle
+import signal
+import sys
+import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed
 
 from enose_trainer.common.threads import one_thread
+from enose_trainer.errors import EnoseError
 
 Result = TypeVar("Result")
 
-MOST_WORKERS = 8  # Each worker takes about 200 MB.
-WORTHWHILE_S = 4.0  # Starting the workers takes more than a second.
-TRIAL_S = 0.2
+CAN_FORK = sys.platform == "linux"
+MOST_WORKERS = 8
+MANY_VALUES = 200_000  # Tasks on this many values are always worth the workers.
+WORTHWHILE_S = 1.0
+TRIAL_S = 0.1
+
+_inherited: Sequence[Callable[[], Any]] = ()
+"""The tasks of this process, if it is a forked worker."""
 
 
-def run_tasks(
-    function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]], count: int
-) -> Iterator[Result]:
-    """Yield `function(*task)` for each of the `count` tasks, in order.
+def run_tasks(tasks: Sequence[Callable[[], Result]], values: int = 0) -> Iterator[Result]:
+    """Yield the result of each task, in order. A task must not change anything that others use.
 
-    The first tasks run in this process. If they show that the others will take long, those go to
-    worker processes. The environment variable `LOKY_MAX_CPU_COUNT` limits the number of cores.
+    If the data has few `values`, the first tasks run in this process, and workers start only if
+    the others will take long. The environment variable `LOKY_MAX_CPU_COUNT` limits the cores.
     """
-    tasks, workers, seconds = iter(tasks), min(cpu_count(), MOST_WORKERS), 0.0
-    for done, task in enumerate(tasks, start=1):
+    # A worker of the user's own process pool may not start processes.
+    cores = 1 if multiprocessing.current_process().daemon else min(cpu_count(), MOST_WORKERS)
+    seconds = 0.0
+    for done, task in enumerate(tasks):
+        left = len(tasks) - done
+        is_slow = seconds > TRIAL_S and seconds / done * left > WORTHWHILE_S
+        if (workers := min(cores, left)) > 1 and (is_slow or values >= MANY_VALUES):
+            in_parallel = _in_processes if CAN_FORK else _in_threads
+            yield from map(pickle.loads, in_parallel(tasks[done:], workers))
+            return
         started = time.process_time()
-        # A result is copied as a worker's is. That can change the layout of an array in memory, and
-        # with it the order of later sums and their last bits.
-        result = pickle.loads(pickle.dumps(_run(function, task)))
+        result = pickle.loads(_run(task))
         seconds += time.process_time() - started
         yield result
-        left = count - done
-        if min(workers, left) > 1 and seconds > TRIAL_S and seconds / done * left > WORTHWHILE_S:
-            parallel = Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None)
-            yield from parallel(delayed(_run)(function, task) for task in tasks)
 
 
-def _run(function: Callable[..., Result], task: tuple[Any, ...]) -> Result:
+def _run(task: Callable[[], Any]) -> bytes:
+    """The pickled result.
+
+    Pickling can change the layout of an array in memory, and with it the last bits of later sums.
+    So every result is pickled, wherever its task runs.
+    """
     with one_thread():
-        return function(*task)
+        return pickle.dumps(task())
+
+
+def _in_threads(tasks: Sequence[Callable[[], Any]], workers: int) -> Iterator[bytes]:
+    with one_thread():  # The threads share this limit, so none may lift it when its task ends.
+        parallel = Parallel(workers, backend="threading", return_as="generator")
+        yield from parallel(delayed(_run)(task) for task in tasks)
+
+
+def _in_processes(tasks: Sequence[Callable[[], Any]], workers: int) -> Iterator[bytes]:
+    context = multiprocessing.get_context("fork")
+    with ProcessPoolExecutor(workers, context, _start_worker, (tasks,)) as pool:
+        try:
+            yield from pool.map(_run_inherited, range(len(tasks)))
+        except BrokenProcessPool:
+            raise EnoseError(
+                "a worker process was stopped, perhaps because the memory ran out. To work on one "
+                "core, set the environment variable LOKY_MAX_CPU_COUNT to 1"
+            ) from None
+
+
+def _start_worker(tasks: Sequence[Callable[[], Any]]) -> None:
+    global _inherited
+    _inherited = tasks
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker without a traceback.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A worker would otherwise wait for ever if its parent were killed."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _run_inherited(index: int) -> bytes:
+    return _run(_inherited[index])

@@ -19,7 +19,7 @@ def fingerprints(dataset: Dataset, channels: Sequence[Channel]) -> Ints:
     Only `channels` count, in their own order and units. So a sample keeps its fingerprint when its
     file gets another name, another label or more columns.
     """
-    columns, factors = match_channels(dataset, channels)
+    columns, factors = map(np.asarray, match_channels(dataset, channels))
     hashes = bytearray()
     for sample in dataset.samples:
         bits = (sample.readings[:, columns] * factors + 0.0).view(np.int64)  # + 0.0 removes -0.0.

@@ -1,5 +1,6 @@
 """Choosing the window of a new model from its training recordings."""
 
+import logging
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -14,6 +15,8 @@ from enose_trainer.features.frontend import Timing
 from enose_trainer.features.onset import BASELINE_S, LEVEL_SHARE
 from enose_trainer.features.resampling import stretches
 from enose_trainer.features.sniffs import SniffFinder, onset_columns
+
+log = logging.getLogger("enose")
 
 MOST_SEGMENTS = 8
 MOST_FEATURES = 1024
@@ -133,12 +136,32 @@ def onset_delay(dataset: Dataset, finder: SniffFinder, length: int) -> int | Non
 
     Only onsets within `length` readings count. The result is None if no recording has one.
     """
+    delays = _onset_delays(dataset, finder, length)
+    return math.floor(np.median(delays)) if delays else None
+
+
+def warn_of_scattered_onsets(dataset: Dataset, channels: Sequence[Channel], timing: Timing) -> None:
+    """Warn if a board would place its windows more than a segment away from those of training."""
+    if timing.find_onset or timing.onset_delay is None or "onset_percent" in dataset.rig:
+        return
+    length = timing.readings - timing.baseline_readings
+    delays = _onset_delays(dataset, SniffFinder.of(dataset, channels, timing), length)
+    if delays and np.subtract(*np.percentile(delays, [75, 25])) > length / timing.segments:
+        log.warning(
+            "%s: the odour arrives at different times in these recordings. A board without a pump "
+            "moves each sniff to its onset, so it may do worse than this score. For such a board, "
+            'train with baseline_s = "auto"',
+            dataset.source,
+        )
+
+
+def _onset_delays(dataset: Dataset, finder: SniffFinder, length: int) -> list[int]:
     start, delays = finder.timing.baseline_readings, []
     for sample in _some_samples(dataset):
         readings = stretches(dataset, sample, finder.rate_hz)[0].readings
         if (delay := finder.delay(readings[: start + length], start)) is not None:
             delays.append(delay)
-    return math.floor(np.median(delays)) if delays else None
+    return delays
 
 
 def _sniff_lengths(dataset: Dataset, sample: Sample, finder: SniffFinder) -> tuple[int, int]:

@@ -120,18 +120,6 @@ class FeatureTable:
             return self
         return self._measured(self.frontend.channels, timing)
 
-    def part(self, rows: Ints) -> "FeatureTable":
-        """Only `rows`, without the readings. It can be fitted on, and is quick to send."""
-        return replace(
-            self,
-            dataset=replace(self.dataset, samples=()),
-            cuts=self.cuts.take(rows),
-            levels=self.levels[rows],
-            classes=self.classes[rows],
-            groups=self.groups[rows],
-            amount_values=None if self.amount_values is None else self.amount_values[rows],
-        )
-
     def _measured(
         self, channels: tuple[Channel, ...], timing: Timing, gaps: bool = False
     ) -> "FeatureTable":

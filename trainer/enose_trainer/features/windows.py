@@ -112,14 +112,15 @@ def window_batches(
 
     A window that reaches beyond its recording is completed with the first or the last reading.
     """
-    columns, factors = match_channels(dataset, channels)
+    numbers, factors = match_channels(dataset, channels)
+    columns = np.array(numbers)
     offsets = np.arange(timing.readings) - timing.baseline_readings
     size = max(1, BATCH_VALUES // (timing.readings * len(columns)))
     windows = zip(_stretch_of_each(dataset, timing, cuts), cuts.start, strict=True)
     for first in range(0, len(cuts.sample), size):
         batch = np.empty((min(size, len(cuts.sample) - first), timing.readings, len(columns)))
         for window, (part, start) in zip(batch, windows, strict=False):
-            window[:] = part.readings.take(start + offsets, axis=0, mode="clip")[:, columns]
+            window[:] = part.readings.take(start + offsets, axis=0, mode="clip").take(columns, 1)
         if not gaps and np.isnan(batch).any():
             number, _, column = np.argwhere(np.isnan(batch))[0]
             raise EnoseError(

@@ -1,6 +1,7 @@
 """Gathering a report's figures and charts, and filling the templates with them."""
 
 import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from enose_trainer.common.parallel import run_tasks
 from enose_trainer.common.threads import one_thread
 from enose_trainer.data.dataset import Dataset
 from enose_trainer.report import data_charts, drawing, score_charts
@@ -63,21 +65,28 @@ def training_report(
 
 
 def _data_facts(survey: Survey) -> dict[str, Any]:
-    curves, profiles = response_curves(survey), sensor_profiles(survey)
-    return {
+    classes, curves, profiles = survey.classes, response_curves(survey), sensor_profiles(survey)
+    slow: dict[str, Callable[[], Any]] = {
+        "curve_charts": lambda: curves and _for_page(data_charts.curve_charts(curves, classes)),
+        "radar_charts": lambda: _for_page(data_charts.radar_charts(profiles, classes)),
+        "maps": lambda: _for_page(data_charts.map_chart(survey, own) for own in survey.sortings),
+        "pairs": lambda: separability(survey),
+    }
+    found = run_tasks(list(slow.values()), survey.features.size)
+    return dict(zip(slow, found, strict=True)) | {
         "dataset": survey.dataset,
         "title": _title(survey.dataset.source),
         "survey": survey,
-        "class_sizes": np.bincount(survey.classes.numbers),
+        "class_sizes": np.bincount(classes.numbers),
         "curves": curves,
-        "curve_charts": curves and data_charts.curve_charts(curves, survey.classes),
         "feature_shares": feature_shares(survey),
         "profiles": profiles,
-        "radar_charts": data_charts.radar_charts(profiles, survey.classes),
-        "maps": [(sorting, data_charts.map_chart(survey, sorting)) for sorting in survey.sortings],
-        "pairs": separability(survey),
         "clusters": cluster_match(survey),
     }
+
+
+def _for_page(charts: Iterable[drawing.Chart]) -> list[Markup]:
+    return [chart.for_page() for chart in charts]
 
 
 def _training_facts(training: Training, screening: Screening | None) -> dict[str, Any]:

@@ -6,6 +6,7 @@ only noise are added. The choice uses searches on parts of the data, tested on t
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from statistics import median_low
 
 import numpy as np
 
@@ -32,11 +33,13 @@ class Tolerance:
 class Choice:
     """The `chosen` set, and the fronts that it was chosen from.
 
-    `by_score` is the set that would have been chosen without looking at unknown odours.
+    `by_score` is the set that would have been chosen without looking at unknown odours, and
+    `alone` is the one that would have been chosen without looking at the folds' own choices.
     """
 
     chosen: SensorSet
     by_score: SensorSet
+    alone: SensorSet
     front: tuple[SensorSet, ...]
     cost_front: tuple[SensorSet, ...]
 
@@ -47,6 +50,7 @@ def choose(
     limits: Limits,
     tolerance: Tolerance,
     losses: Callable[[tuple[str, ...]], Iterable[float]],
+    fold_choices: Sequence[SensorSet] = (),
 ) -> Choice:
     """Choose the smallest set, or the cheapest, that is within `tolerance` of the best.
 
@@ -56,6 +60,8 @@ def choose(
         limits: What the user allows.
         tolerance: How much may be given up.
         losses: Gives how much less of the unknown odours a set rejects than all sensors do.
+        fold_choices: The sets whose held-out score will be quoted for the chosen set. A smaller or
+            cheaper set than is usual among them has not earned that score, so it is passed over.
     """
     front = _points(found.by_size, [(f.by_size, f.tested) for f in folds], len, limits)
     cost_front = _points(found.by_cost, [(f.by_cost, f.tested) for f in folds], limits.cost, limits)
@@ -66,15 +72,29 @@ def choose(
     dearer = [p for p in allowed if cost_front and (p.cost or 0) > (cost_front[-1].cost or 0)]
     candidates = [*points, *sorted(dearer, key=lambda point: point.cost or 0)]
     accurate = [p for p in candidates if p.held_out >= best - tolerance.errors * p.error]
+    usual = median_low([_price(point) for point in fold_choices] or [0])
+    earned = [point for point in accurate if _price(point) >= usual] or accurate[-1:]
+    chosen, alone = (_first_that_rejects(own, tolerance, losses) for own in (earned, accurate))
+    return Choice(chosen, accurate[0], alone, tuple(front), tuple(cost_front))
 
+
+def _price(point: SensorSet) -> float:
+    return len(point.sensors) if point.cost is None else point.cost
+
+
+def _first_that_rejects(
+    points: Sequence[SensorSet],
+    tolerance: Tolerance,
+    losses: Callable[[tuple[str, ...]], Iterable[float]],
+) -> SensorSet:
     def first_within(most: float) -> SensorSet | None:
-        return next((p for p in accurate if all(loss <= most for loss in losses(p.sensors))), None)
+        return next((p for p in points if all(loss <= most for loss in losses(p.sensors))), None)
 
     chosen = first_within(tolerance.unknown_loss)
     if chosen is None:  # Even the best of them loses much, so they are compared with that one.
-        least = min(max(losses(point.sensors)) for point in accurate)
+        least = min(max(losses(point.sensors)) for point in points)
         chosen = first_within(least + tolerance.unknown_loss)
-    return Choice(chosen or accurate[0], accurate[0], tuple(front), tuple(cost_front))
+    return chosen or points[0]
 
 
 def _points(

@@ -89,14 +89,7 @@ class Screening:
             return f"The choice is stable: {repeats}"
         shares = sorted(self.frequency.items(), key=lambda item: -item[1])
         counts = ", ".join(f"{name} ({share * folds:.0f})" for name, share in shares if share)
-        note = (
+        return (
             f"The choice is unstable: {repeats} They chose {counts}. The data cannot show that "
             "this set is better than those others, so do not report it as the only good one."
         )
-        if 2 * sum(len(other) > len(self.sensors) for other in self.fold_choices) > folds:
-            note += (
-                " Most repeats chose more sensors, and the held-out figure comes from the repeats. "
-                "This set may score lower. To measure sets of its size, use "
-                f"`--exactly {len(self.sensors)}`."
-            )
-        return note

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 
+from enose_trainer.common.parallel import run_tasks
 from enose_trainer.common.progress import track
 from enose_trainer.common.threads import one_thread
 from enose_trainer.data.dataset import Dataset
@@ -16,12 +17,11 @@ from enose_trainer.screening.explanation import describe_choice, describe_loss
 from enose_trainer.screening.fronts import SENSOR_SEARCH
 from enose_trainer.screening.request import pose_problem, set_limits
 from enose_trainer.screening.results import Screening, SensorSet
-from enose_trainer.screening.searches import Part, search_parts, usable_pairs
-from enose_trainer.screening.unknowns import UnknownScores
+from enose_trainer.screening.searches import Found, Part, search_parts, usable_pairs
+from enose_trainer.screening.unknowns import UnknownsBySet
 from enose_trainer.training import prepare, train_folds
+from enose_trainer.training.model_choice import UNKNOWN_LOSS
 from enose_trainer.training.splits import Split, inner_split, outer_split
-
-UNKNOWN_LOSS = 0.1
 
 
 @one_thread()
@@ -52,7 +52,8 @@ def select_sensors(
         errors: How many standard errors of score may be given up to save a sensor.
         exactly: Choose exactly this many sensors.
         unknown_loss: How much of the share of rejected unknown odours may be given up to save a
-            sensor, from 0 to 1. The default is 0.1.
+            sensor, from 0 to 1. The default is 0.1. With `sniff="auto"`, fewer sensors and a
+            shorter sniff share this allowance.
 
     >>> from enose_trainer.simulation import simulate
     >>> "s3" in select_sensors(simulate(days=3), Recipe("pnn"), exactly=2, keep=["s3"]).sensors
@@ -75,17 +76,32 @@ def select_sensors(
     parts = [(whole, split.rows[:0]), *outer, *chain(*inner)]
     found = iter(search_parts(problem, parts, limits, search, seed))
     on_all, on_outer = next(found), [next(found) for _ in outer]
-    in_folds = []
-    for k in track(range(len(outer)), "Choosing the sensors in each fold"):
-        losses = UnknownScores(table, outer[k][0], seed).losses
-        below = [next(found) for _ in inner[k]]
-        in_folds.append(choose(on_outer[k], below, limits, tolerance, losses).chosen.sensors)
-    unknowns = UnknownScores(table, whole, seed)
-    final = choose(on_all, on_outer, limits, tolerance, unknowns.losses)
+
+    def spare(chosen: SensorSet, unknowns: UnknownsBySet) -> float:
+        """The share of rejection that is left for a shorter sniff to give up."""
+        spent = max(0, *unknowns.losses(chosen.sensors)) if recipe.sniff == "auto" else 0
+        return max(0, tolerance.unknown_loss - spent)
+
+    def choose_in_fold(fold: int, below: list[Found]) -> tuple[SensorSet, float]:
+        unknowns = UnknownsBySet(table, outer[fold][0], seed)
+        chosen = choose(on_outer[fold], below, limits, tolerance, unknowns.losses).chosen
+        return chosen, spare(chosen, unknowns)
+
+    tasks = [partial(choose_in_fold, k, [next(found) for _ in own]) for k, own in enumerate(inner)]
+    shown = track(run_tasks(tasks), "Choosing the sensors in each fold", len(tasks))
+    fold_sets, spares = zip(*shown, strict=True)
+    in_folds = [point.sensors for point in fold_sets]
+    unknowns = UnknownsBySet(table, whole, seed)
+    final = choose(on_all, on_outer, limits, tolerance, unknowns.losses, fold_sets)
 
     with_only = cache(lambda sensors: _with_only(table, sensors))
-    fold_tables = [with_only(sensors) for sensors in in_folds]
-    training = train_folds(fold_tables, with_only(final.chosen.sensors), split, recipe)
+    training = train_folds(
+        [with_only(sensors) for sensors in in_folds],
+        with_only(final.chosen.sensors),
+        split,
+        recipe,
+        [*spares, spare(final.chosen, unknowns)],
+    )
     warning = describe_loss(final.chosen.sensors, unknowns)
     return Screening(
         replace(training, warnings=(*training.warnings, warning)) if warning else training,
@@ -105,15 +121,15 @@ def _parts(table: FeatureTable, split: Split, seed: int) -> list[Part]:
 
 
 def _completed(
-    front: Sequence[SensorSet], chosen: SensorSet, unknowns: UnknownScores
+    front: Sequence[SensorSet], chosen: SensorSet, unknowns: UnknownsBySet
 ) -> tuple[SensorSet, ...]:
     """`front` with the unknown test of each set, and with a mark on the chosen one."""
     return tuple(
         replace(
             point,
             chosen=point.sensors == chosen.sensors,
-            unknown_test=unknowns.left_out(point.sensors),
-            made_up_rejected=unknowns.made_up(point.sensors),
+            unknown_test=unknowns.of(point.sensors).left_out,
+            made_up_rejected=unknowns.of(point.sensors).made_up,
         )
         for point in track(front, "Testing each set on unknown odours")
     )

@@ -10,6 +10,7 @@ from enose_trainer.data.channels import choose_channels
 from enose_trainer.data.dataset import Dataset
 from enose_trainer.errors import EnoseError
 from enose_trainer.features.fingerprints import fingerprints
+from enose_trainer.features.planning import warn_of_scattered_onsets
 from enose_trainer.features.table import (
     FeatureTable,
     measure_features,
@@ -19,7 +20,7 @@ from enose_trainer.features.table import (
 from enose_trainer.nose.model import Nose
 from enose_trainer.recipe import Recipe
 from enose_trainer.training.assessment import conclude
-from enose_trainer.training.model_choice import Choice, choose_noses
+from enose_trainer.training.model_choice import UNKNOWN_LOSS, Choice, Part, choose_noses
 from enose_trainer.training.results import Training
 from enose_trainer.training.splits import Split, inner_split, outer_split
 
@@ -54,11 +55,15 @@ def fit(dataset: Dataset, recipe: Recipe = Recipe()) -> Nose:
     """
     table = prepare(dataset, recipe)
     split = outer_split(table, recipe.seed, recipe.split)
-    return _with_fingerprints(choose_noses([(table, split)], recipe)[0])
+    return _with_fingerprints(choose_noses([Part(table, split)], recipe)[0])
 
 
 def train_folds(
-    fold_tables: Sequence[FeatureTable], table: FeatureTable, split: Split, recipe: Recipe
+    fold_tables: Sequence[FeatureTable],
+    table: FeatureTable,
+    split: Split,
+    recipe: Recipe,
+    unknown_losses: Sequence[float] = (),
 ) -> Training:
     """Train and test in each outer fold, then train the final nose on all rows.
 
@@ -68,18 +73,22 @@ def train_folds(
         table: The table for the final nose.
         split: The outer split.
         recipe: The options of training.
+        unknown_losses: How much less of the unknown odours a shorter sniff may reject, for each
+            fold and then for the final nose. The default is 0.1 for all.
     """
+    *losses, last = unknown_losses or [UNKNOWN_LOSS] * (len(fold_tables) + 1)
     parts = [
-        (own, inner_split(own, split, rows, recipe.seed))
-        for own, (rows, _) in zip(fold_tables, split.pairs, strict=True)
+        Part(own, inner_split(own, split, rows, recipe.seed), loss)
+        for own, (rows, _), loss in zip(fold_tables, split.pairs, losses, strict=True)
     ]
-    *in_folds, final = choose_noses([*parts, (table, split)], recipe)
+    *in_folds, final = choose_noses([*parts, Part(table, split, last)], recipe)
     held_out = [
         (test, choice.judge(test)) for choice, (_, test) in zip(in_folds, split.pairs, strict=True)
     ]
     # The checks also look at the environment channels that the final nose does not read.
     measured = final.trials.view(replace(final.method, unread=frozenset()))
     nose = _with_fingerprints(final)
+    warn_of_scattered_onsets(table.dataset, nose.frontend.channels, nose.frontend.timing)
     training = conclude(measured, split, nose, final.candidates, held_out, recipe)
     return replace(training, sniff_scores=final.sniff_scores)
 

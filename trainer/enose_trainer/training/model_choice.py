@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from itertools import groupby, product
+from functools import partial
+from itertools import compress, groupby, product
 
 import numpy as np
 
@@ -13,19 +14,18 @@ from enose_trainer.errors import EnoseError
 from enose_trainer.features.planning import sniff_lengths
 from enose_trainer.features.table import FeatureTable
 from enose_trainer.fitting.method import LINEAR, Method, fit_nose, thin
-from enose_trainer.fitting.tuning import Tuning
 from enose_trainer.nose.model import Nose, Verdicts
 from enose_trainer.recipe import Recipe
 from enose_trainer.training.results import Candidate, SniffScore
 from enose_trainer.training.splits import Split
 from enose_trainer.training.trials import Pairs, Trials, fit_ahead, standard_error
-from enose_trainer.training.unknown_test import measure_made_up
+from enose_trainer.training.unknown_scores import UnknownScores
 
 MOST_ROWS = 100_000
 GROUPED_TIE = 0.005
 UNGROUPED_TIE = 0.02  # Without groups, a small difference says nothing about another day.
 SNIFF_TIE = 0.01
-UNKNOWN_LOSS = 0.1  # A shorter sniff may reject this much less of the made-up odours.
+UNKNOWN_LOSS = 0.1  # How much less of the unknown odours a smaller or quicker nose may reject.
 PLENTY_PER_FEATURE = 100
 
 # The candidates of `auto`. Their rank goes from the most to the least regularised.
@@ -43,6 +43,18 @@ REGRESSORS = (
     Method("rbf", "pca", rank=2),
     Method("bp", "none", rank=3),
 )
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """The rows of `table` that one nose is chosen and fitted on, and their folds in `split`.
+
+    `unknown_loss` is how much less of the unknown odours a shorter sniff may reject.
+    """
+
+    table: FeatureTable
+    split: Split
+    unknown_loss: float = UNKNOWN_LOSS
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,34 +100,24 @@ def methods_for(table: FeatureTable, recipe: Recipe) -> list[Method]:
     return plain + [replace(m, compensate=True, rank=len(plain) + m.rank) for m in methods]
 
 
-def choose_noses(parts: Sequence[tuple[FeatureTable, Split]], recipe: Recipe) -> list[Choice]:
+def choose_noses(parts: Sequence[Part], recipe: Recipe) -> list[Choice]:
     """Choose and tune a method on the folds of each part, and fit it on all rows of that part.
 
     Parts that have the same table and the same training rows share their fits.
     """
-    methods = methods_for(parts[-1][0], recipe)
-    trials_of = {table: Trials(table) for table, _ in parts}
-    trials, splits = [trials_of[table] for table, _ in parts], [split for _, split in parts]
+    methods = methods_for(parts[-1].table, recipe)
+    trials_of = {part.table: Trials(part.table) for part in parts}
+    trials = [trials_of[part.table] for part in parts]
     curves: Sequence[tuple[SniffScore, ...]] = [()] * len(parts)
     if recipe.sniff == "auto":
-        trials, curves = _choose_lengths(trials, splits, methods)
-    jobs = list(zip(trials, splits, strict=True))
-    fit_ahead(((own, methods, _tried(split)) for own, split in jobs), "Trying models")
-    tried = [_candidates(own, methods, split) for own, split in jobs]
-    chosen = [_choose(found, own.table, s) for found, (own, s) in zip(tried, jobs, strict=True)]
-    tasks = (_final_task(*job, method) for job, method in zip(jobs, chosen, strict=True))
-    noses = track(run_tasks(fit_nose, tasks, len(jobs)), "Fitting the chosen models", len(jobs))
+        trials, curves = _choose_lengths(trials, parts, methods)
+    jobs = [(own, methods, part.split) for own, part in zip(trials, parts, strict=True)]
+    fit_ahead(((own, methods, _tried(split)) for own, _, split in jobs), "Trying models")
+    found = run_tasks([partial(_fit_best, *job) for job in jobs], parts[-1].table.levels.size)
+    shown = track(found, "Fitting the chosen models", len(jobs))
     return [
-        Choice(
-            nose,
-            method,
-            own,
-            tuple(replace(c, chosen=m is method) for m, c in found.items()),
-            curve,
-        )
-        for nose, method, own, found, curve in zip(
-            noses, chosen, trials, tried, curves, strict=True
-        )
+        Choice(nose, methods[index], own, candidates, curve)
+        for (nose, index, candidates), own, curve in zip(shown, trials, curves, strict=True)
     ]
 
 
@@ -170,19 +172,21 @@ def _choose(candidates: dict[Method, Candidate], table: FeatureTable, split: Spl
     return choose_method(candidates, tie, rank_tie=0)
 
 
-def _final_task(
-    trials: Trials, split: Split, method: Method
-) -> tuple[FeatureTable, Ints, Method, Tuning]:
-    """The arguments of `fit_nose` for the chosen `method`."""
-    rows = split.rows[thin(trials.table.classes[split.rows], MOST_ROWS, method.seed)]
-    part = trials.view(method).part(rows)
-    return part, part.rows, method, trials.tuning(method, _usable(split))
+def _fit_best(
+    trials: Trials, methods: Sequence[Method], split: Split
+) -> tuple[Nose, int, tuple[Candidate, ...]]:
+    """The nose of the best of `methods`, the index of that method, and the scores of them all."""
+    tried = _candidates(trials, methods, split)
+    best = _choose(tried, trials.table, split)
+    rows = split.rows[thin(trials.table.classes[split.rows], MOST_ROWS, best.seed)]
+    nose = fit_nose(trials.view(best), rows, best, trials.tuning(best, _usable(split)))
+    return nose, methods.index(best), tuple(replace(c, chosen=m is best) for m, c in tried.items())
 
 
 def _choose_lengths(
-    trials: list[Trials], splits: list[Split], methods: Sequence[Method]
+    trials: list[Trials], parts: Sequence[Part], methods: Sequence[Method]
 ) -> tuple[list[Trials], list[tuple[SniffScore, ...]]]:
-    """For each split, the trials of the shortest sniff that is about as good as the best one.
+    """For each part, the trials of the shortest sniff that is about as good as the best one.
 
     Each length gets the best score of the most regularised methods, which are quick to fit.
     """
@@ -191,35 +195,35 @@ def _choose_lengths(
         {s: own.shortened(s) for s in sniff_lengths(own.table.dataset, own.table.frontend.timing)}
         for own in trials
     ]
-    pairs = zip(options, splits, strict=True)
-    fit_ahead(((t, quick, _tried(s)) for o, s in pairs for t in o.values()), "Trying sniff lengths")
+    jobs = list(zip(options, parts, strict=True))
+    wanted = ((own, quick, _tried(part.split)) for found, part in jobs for own in found.values())
+    fit_ahead(wanted, "Trying sniff lengths")
     shortest, curves = [], []
-    for by_length, split in zip(options, splits, strict=True):
+    for by_length, part in jobs:
         best = {
-            seconds: max(_candidates(own, quick, split).values(), key=lambda c: c.score)
+            seconds: max(_candidates(own, quick, part.split).values(), key=lambda c: c.score)
             for seconds, own in by_length.items()
         }
         in_order = list(by_length.values())
         good = [in_order[index] for index in about_as_good(list(best.values()), SNIFF_TIE)]
-        shortest.append(_first_that_rejects(good, split, quick[0]))
+        shortest.append(_first_that_rejects(good, part, quick[0]))
         curves.append(tuple(SniffScore(s, c.score, c.error) for s, c in best.items()))
     return shortest, curves
 
 
-def _first_that_rejects(options: list[Trials], split: Split, method: Method) -> Trials:
+def _first_that_rejects(options: list[Trials], part: Part, method: Method) -> Trials:
     """The first of `options` that rejects unknown odours about as well as the last one.
 
     The first second of a sniff can be enough to separate the labels, and yet too noisy to show that
     an odour is none of them.
     """
-    if not options[0].table.labels:
+    if not part.table.labels or len(options) == 1:
         return options[0]
-
-    def rejected(trials: Trials) -> float:
-        return measure_made_up(trials.view(method), split, method.seed)
-
-    least = rejected(options[-1]) - UNKNOWN_LOSS
-    return next((own for own in options[:-1] if rejected(own) >= least), options[-1])
+    *shorter, longest = (
+        UnknownScores(own.view(method), part.split, method.seed) for own in options
+    )
+    good = (all(loss <= part.unknown_loss for loss in own.losses(longest)) for own in shorter)
+    return next(compress(options, good), options[-1])
 
 
 def _candidates(trials: Trials, methods: Sequence[Method], split: Split) -> dict[Method, Candidate]:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -97,14 +98,10 @@ class Trials:
     def _fit(self, method: Method, rows: Ints) -> Fit:
         key = (method, rows.tobytes())
         if key not in self._fits:
-            self._fits[key] = _fit_trial(*self._task(method, rows))
+            self._fits[key] = _fit_trial(self.view(method), method, rows)
         if isinstance(found := self._fits[key], EnoseError):
             raise found
         return found
-
-    def _task(self, method: Method, rows: Ints) -> tuple[FeatureTable, Method]:
-        some = rows[thin(self.table.classes[rows], MOST_TRIAL_ROWS, method.seed)]
-        return self.view(method).part(some), method
 
     def _row_scores(self, verdicts: Verdicts, rows: Ints, tested: Ints) -> Floats:
         """A score for each of `rows`. Its mean over all `tested` rows is the accuracy or R²."""
@@ -131,8 +128,8 @@ def fit_ahead(wanted: Iterable[tuple[Trials, Sequence[Method], Pairs]], descript
         for method in methods
         if (method, train.tobytes()) not in trials._fits
     }
-    tasks = (trials._task(method, rows) for (trials, method, _), rows in missing.items())
-    fits = track(run_tasks(_fit_trial, tasks, len(missing)), description, len(missing))
+    tasks = [partial(_fit_trial, own.view(m), m, rows) for (own, m, _), rows in missing.items()]
+    fits = track(run_tasks(tasks), description, len(tasks))
     for fit, (trials, method, rows) in zip(fits, missing, strict=True):
         trials._fits[method, rows] = fit
 
@@ -142,10 +139,12 @@ def standard_error(folds: Floats) -> float:
     return float(folds.std() / np.sqrt(max(1, len(folds) - 1)))
 
 
-def _fit_trial(table: FeatureTable, method: Method) -> Fit | EnoseError:
+def _fit_trial(table: FeatureTable, method: Method, rows: Ints) -> Fit | EnoseError:
     started = time.perf_counter()
     try:
-        nose = fit_nose(table, table.rows, method)
+        nose = fit_nose(
+            table, rows[thin(table.classes[rows], MOST_TRIAL_ROWS, method.seed)], method
+        )
     except EnoseError as refusal:
         return refusal
     # Hundreds of these noses are kept, and only their verdicts are needed.
