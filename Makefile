@@ -37,11 +37,11 @@ wheel: setup
 	cd "$$scratch" && $(BIN)/enose demo
 
 # Install the oldest version of each dependency that pyproject.toml allows, and run the demo.
-lowest: setup
+lowest:
 	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
 	$(PYTHON) -m venv "$$scratch/.venv" && \
-	sed -n '/^dependencies/,/^]/s/.*"\(.*\)>=\([^,"]*\).*/\1==\2/p' pyproject.toml >"$$scratch/lowest" && \
-	"$$scratch"/$(BIN)/python -m pip install --quiet --constraint "$$scratch/lowest" . && \
+	"$$scratch"/$(BIN)/python -m pip install --quiet uv && \
+	"$$scratch"/$(BIN)/python -m uv pip install --quiet --resolution lowest-direct . && \
 	cd "$$scratch" && $(BIN)/enose demo
 
 bench: setup
