@@ -189,3 +189,56 @@ def test_sensors_in_rows_with_names_and_times(write, answer):
 def test_a_wide_table_of_labelled_rows_is_not_transposed(write):
     rows = (f"{'gr'[i % 2]},{','.join(map(str, noise(300 * i)))}\n" for i in range(1, 7))
     assert len(read_data(write("a.csv", "".join(rows))).samples) == 6
+
+
+REAL_SENSORS = {
+    "few counts for each label": ("mq3", 5 * BLOCKS + 2 + ROWS % 7 % 2),
+    "neighbouring counts for each label": ("alcohol", 100 * BLOCKS + 100 + ROWS % 7 % 3),
+    "coarse volts": ("alcohol", (0.5 + BLOCKS + 0.01 * (ROWS % 7 % 2)).round(2)),
+    "a step into saturation": ("alcohol", np.where(ROWS < 30, 200, 1023)),
+    "always saturated": ("alcohol", ROWS * 0 + 1023),
+    "saturated 16 bits for one label": ("mq3", np.where(BLOCKS == 2, 65535, 900 + ROWS % 7)),
+    "a floor in clean air": ("eco2", np.where(BLOCKS == 0, 400, 1500 + ROWS % 7)),
+    "zero in clean air": ("tvoc", np.where(BLOCKS == 0, 0, 400 + ROWS % 7)),
+    "noise below zero": ("no2", np.where(ROWS == 9, -1, ROWS % 7 % 3)),
+    "dead": ("NO2avg", ROWS * 0),
+}
+
+
+@pytest.mark.parametrize("kind", REAL_SENSORS)
+@pytest.mark.parametrize("extra", [{}, {"time": ROWS / 2}])
+def test_an_ordinary_sensor_is_read_without_a_question(write, kind, extra):
+    name, values = REAL_SENSORS[kind]
+    text = table(**extra, a=500 + 60 * BLOCKS + ROWS % 11, **{name: values}, label=NAMES[BLOCKS])
+    assert read_data(write("a.csv", text)).sensors == ("a", name)
+
+
+def test_a_rise_of_a_few_counts_is_no_label_unless_the_name_is_generic(write, answer):
+    rise = 1 - np.exp(-ROWS / 15)
+    text = table(mq2=(100 + 300 * rise).round(), mq3=(8 * rise).round())
+    assert read_data(write("gin.csv", text)).sensors == ("mq2", "mq3")
+    text = table(V1=500 + 60 * BLOCKS + ROWS % 11, V2=ROWS % 13 + 0.5, V3=BLOCKS)
+    assert answer(write("gin.csv", text), "label_column").sensors == ("V1", "V2")
+
+
+@pytest.mark.parametrize("name", ["class_id", "Label_Tag", "labelIndex"])
+def test_a_log_with_a_label_number_keeps_its_labels(write, name):
+    columns = {"time": ROWS / 2, "a": ROWS % 13 + 0.5, name: BLOCKS}
+    assert read_data(write("log.csv", table(**columns))).labels == ("0", "1", "2")
+    text = table(**columns, odour=NAMES[BLOCKS])
+    assert read_data(write("log.csv", text)).labels == tuple(NAMES)
+
+
+def test_a_step_and_a_status_for_each_sensor_are_not_long_format(write):
+    columns = {"time": ROWS / 2}
+    for chip in ("left1", "left2"):
+        columns[f"{chip}_ohm"] = 1000 * (ROWS % 4 + 1) + ROWS % 7
+        columns |= {f"{chip}_index": ROWS % 4, f"{chip}_status": 1000 + 10 * (ROWS % 7) + ROWS % 3}
+    assert read_data(write("gin.csv", table(**columns))).sensors == ("left1_ohm", "left2_ohm")
+
+
+@pytest.mark.parametrize("names", [("co", "co2"), ("C2H4", "C2H6", "air"), ("h2", "h2s", "nh3")])
+def test_files_that_are_named_for_gases_are_no_numbered_repeats(write, tmp_path, names):
+    for name in names:
+        write(f"{name}.csv", table(a=ROWS % 13 + 0.5))
+    assert set(read_data(tmp_path).labels) == set(names)

@@ -270,3 +270,11 @@ def test_a_bosch_file_without_labels_may_lie_among_labelled_ones(bosch, write):
         row[4] = 0
     assert read_data(write("air.bmerawdata", json.dumps(document))).labels == ("air",)
     assert [s.label for s in read_data(bosch.parent).samples[3:]] == ["2", None, None]
+
+
+@pytest.mark.parametrize("payload", ['"{{""mq3"":{},""temp"":21}}"', '{{"mq3":{},"temp":21}}'])
+def test_json_records_after_a_time_stamp(write, payload):
+    lines = (f"2025-03-14 10:00:{2 * i:02},{payload.format(300 + i % 3)}\n" for i in range(6))
+    dataset = read_data(write("gin.csv", "".join(lines)))
+    assert (dataset.sensors, dataset.rate_hz) == (("mq3",), 0.5)
+    assert dataset.samples[0].readings[:, 0].tolist() == [300, 301, 302] * 2

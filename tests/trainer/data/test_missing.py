@@ -66,3 +66,15 @@ def test_a_missing_amount_is_unknown_and_its_row_stays(write, answer):
     rows = "".join(f"{-200 if i == 3 else i * i % 17 + 0.5},{GAS[i]}\n" for i in range(12))
     dataset = answer(write("a.csv", f"amount,a\n{rows}"), "missing = -200")
     assert [sample.amount for sample in dataset.samples[2:5]] == [4.5, None, 16.5]
+
+
+def test_a_padded_line_that_lost_its_start_is_not_bridged(write):
+    lines = [f"{200 + i % 3},{340 + i % 2},{520 - i % 3}\n" for i in range(20)]
+    lines[5], lines[9] = "341,519,\n", "201,340,\n"
+    path = write("gin.csv", "a,b,c\n" + "".join(lines))
+    with pytest.raises(EnoseError, match="line 7: the line seems to have lost its start"):
+        read_data(path)
+    write("dataset.toml", "skip_bad_lines = true")
+    dataset = read_data(path)
+    assert dataset.skipped == {"readings in the wrong columns": 1}
+    assert dataset.samples[0].readings.max(axis=0).tolist() == [202, 341, 520]

@@ -131,6 +131,11 @@ class Card(Keys):
         value = getattr(self, key)
         return [name for name in ([value] if isinstance(value, str) else value or ()) if name]
 
+    @property
+    def missing_numbers(self) -> list[float]:
+        """The numbers among the values of `missing`."""
+        return [code for code in self.missing or () if not isinstance(code, str)]
+
     def states(self, key: str) -> bool:
         """Whether the data's own card gives `key`."""
         return key in self.model_fields_set

@@ -21,7 +21,7 @@ TIME_UNITS = {
     }.items()
     for word in spellings.split()
 }
-_LABEL = re.compile(r"labels?|class|target|odou?r")
+_LABEL = re.compile(r"(labels?|class|target|odou?r)( (tag|name|id|idx|index|code))?")
 _AMOUNT = re.compile(r"amount( .*)?|(concentration|conc)( pp[mb]v?)?")
 _TIME = re.compile(
     r"time|timestamp|ts|datetime|date|elapsed|uptime|epoch|ticks?|clock|millis|micros|ms|seconds?"
@@ -29,10 +29,10 @@ _TIME = re.compile(
 )
 _TIME_QUALIFIER = re.compile(r"t|stamp|rel|relative|abs|unix|utc|local|since|start|real|in|system")
 _INDEX = re.compile(
-    r"(.* )?(id|idx|index)|unnamed \d+|#|"
+    r"(.* )?(id|idx|index|status|flag)|unnamed \d+|#|"
     r"(sample|row|line|seq|sequence|serial|count|counter|trial|run|rep|repeat|replicate|batch|day"
-    r"|session|cycle|step|phase|stage|state|status|mode|measurement|reading|number|nr|year|month)"
-    r"( (no|nr|num|number))?"
+    r"|session|cycle|step|phase|stage|state|mode|measurement|reading|number|nr|year|month)"
+    r"( (no|nr|num|number|count|counter|loop))?"
 )
 _AIR_QUALITY = re.compile(r"(voc|nox|iaq|aq|quality) index")
 _ENVIRONMENT = re.compile(
@@ -114,8 +114,8 @@ def without_unit(name: str) -> str:
 
 
 def is_part_number(name: str) -> bool:
-    """Whether the name is letters and then digits, as `mq3`, `TGS2600` and `s1` are."""
-    return bool(re.fullmatch(r"(?!column|field|col)[a-z_]+\d+[a-z]?", without_unit(name)))
+    """Whether the name is letters and then digits, as `mq3`, `TGS2600` and `NO2avg` are."""
+    return bool(re.fullmatch(r"(?!field|col)[a-z_]+\d+_?[a-z]{0,3}", without_unit(name)))
 
 
 def is_logarithmic(name: str) -> bool:

@@ -94,6 +94,13 @@ def find_header(
     return Header(shape.width, shape.numeric, (units or header).line + 1, names, unit_names)
 
 
+def header_of_records(names: list[str], rows: Sequence[Row]) -> Header:
+    """The header of rows that were put together from named values."""
+    sampled = sample_of(rows, 100)
+    numeric = (i for i in range(len(names)) if any(is_reading(row.cells[i]) for row in sampled))
+    return Header(len(names), tuple(numeric), 1, names, None)
+
+
 def fitted(cells: list[str], width: int) -> list[str] | None:
     """`cells` without empty ones past `width`, or None if it has another number of cells."""
     return cells[:width] if len(cells) >= width and not any(cells[width:]) else None

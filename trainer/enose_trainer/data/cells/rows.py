@@ -37,6 +37,8 @@ def read_rows(
 
     Every row from `header.start` on is read, or counted in `notes`, or refused.
     """
+    if not header.numeric:
+        raise NoReadingsError(f"{file}: found no line of readings")
     marks: list[tuple[int, bool]] = []
     if card.start_marker or card.stop_marker:
         rows = _without_markers(rows, header, card, marks, notes)

@@ -3,6 +3,7 @@
 Such a column often gives the answer away. If it became a sensor, noise would score 100%.
 """
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -13,6 +14,7 @@ from enose_trainer.common.arrays import Ints
 from enose_trainer.data.card import Card
 from enose_trainer.data.columns.roles import Roles
 from enose_trainer.data.columns.values import (
+    ADC_LIMITS,
     FEWEST_ROWS,
     are_settings,
     are_small_codes,
@@ -32,7 +34,9 @@ from enose_trainer.data.raw_table import RawTable
 ROWS_PER_PART = {"label": 2, "amount": 3, "group": 3, "file": 4}
 """A sensor can be constant within parts that have fewer rows than this on average."""
 
-SHORT_CLIP_ROWS = 16
+_GENERIC = re.compile(r"var|attr|feat|label|class|[vxyf]_?\d", re.IGNORECASE)
+"""Programs call any column `V3` or `feature3`, so such a name does not show a sensor."""
+
 MOST_LONG_VALUES = 2
 """A table in long format has one or two columns of readings."""
 
@@ -45,6 +49,8 @@ class Evidence:
         levels: For each column with few different values, the number of each row's value.
         files: The number of each row's table.
         path_labels: The number of the label that each row's path would give.
+        named: The columns that a header or the card names like a sensor, such as `mq3`. Few
+            values do not make a code of them, unless they are a flag or copy the label.
     """
 
     where: str
@@ -52,6 +58,7 @@ class Evidence:
     levels: dict[str, Ints]
     files: Ints
     path_labels: Ints
+    named: Collection[str]
 
     def readings_besides(self, name: str) -> list[str]:
         return [n for n in self.roles.having("sensor") if n != name and self.is_everywhere(n)]
@@ -69,11 +76,6 @@ class Evidence:
 
     def is_small_code(self, name: str) -> bool:
         return self.repeats(name) and are_small_codes(distinct_numbers(self.roles.columns[name]))
-
-    def is_short_sensor(self, name: str) -> bool:
-        """In a single short clip, a column such as `voc1` may well have only a few values."""
-        is_short = len(self.files) < SHORT_CLIP_ROWS
-        return is_short and is_part_number(name) and self.roles.role[name] == "sensor"
 
     def is_flag(self, name: str) -> bool:
         columns = self.roles.columns[name]
@@ -102,12 +104,14 @@ def judge_codes(
     doubtful = [name for name in doubtful if len(roles.columns[name]) == len(tables)]
     found = {name: level_numbers(roles.columns[name]) for name in doubtful}
     names = ["" if label.lower() in SPLIT_FOLDERS else label for label in path_labels]
+    named = roles.having("sensor") if tables[0].has_header or card.columns else []
     evidence = Evidence(
         where,
         roles,
         {name: levels for name, levels in found.items() if levels is not None},
         np.repeat(np.arange(len(tables), dtype=np.int32), lengths),
         np.repeat(np.unique(names, return_inverse=True)[1].astype(np.int32), lengths),
+        {name for name in named if is_part_number(name) and not _GENERIC.match(name)},
     )
     if not card.channel_column:
         _ask_about_long_format(evidence)
@@ -145,7 +149,10 @@ def _parts(evidence: Evidence, role: str) -> Ints | None:
 def _ask_about_long_format(evidence: Evidence) -> None:
     """In long format, a column runs through the channels, and the readings jump with it."""
     roles, labels = evidence.roles, _parts(evidence, "label")
+    stems = [re.sub(r"\d+", "", name) for name in roles.role]
     for name, levels in evidence.levels.items():
+        if stems.count(re.sub(r"\d+", "", name)) > 1 and roles.role[name] == "index":
+            continue  # Each sensor has such a column of its own, so the table is wide.
         runs, count = np.count_nonzero(np.diff(levels)) + 1, levels.max() + 1
         is_index = roles.role[name] == "index"
         if count < 2 or runs < max(FEWEST_ROWS, 2 * count * (evidence.files[-1] + 1)):
@@ -225,10 +232,8 @@ def _find_label(evidence: Evidence, notes: Notes) -> None:
 def _could_be_label(evidence: Evidence, name: str) -> bool:
     roles, levels = evidence.roles, evidence.levels[name]
     role, is_timed = roles.role[name], bool(roles.having("time_column"))
-    if not evidence.repeats(name):
-        return False
     is_code = role != "sensor" or (len(levels) >= FEWEST_ROWS and evidence.is_small_code(name))
-    if not is_code or (is_timed and evidence.is_short_sensor(name)):
+    if not is_code or not evidence.repeats(name) or name in evidence.named:
         return False
     if evidence.path_labels.any():
         # The paths give labels already. Only text, or the code of a table, can overrule them.
@@ -264,7 +269,8 @@ def _leave_out_codes(evidence: Evidence, notes: Notes) -> None:
         return  # Nothing else could be a sensor.
     roles.role |= found
     for name in (name for name in names if name not in found and evidence.repeats(name)):
-        _ask_if_it_gives_the_label(evidence, name, parts["label"])
+        if name not in evidence.named:
+            _ask_if_it_gives_the_label(evidence, name, parts["label"])
         if evidence.is_small_code(name):
             notes.warn(
                 f"Column {name!r} is read as a gas sensor, although it holds only a few whole "
@@ -295,15 +301,18 @@ def _ask_if_it_gives_the_label(evidence: Evidence, name: str, labels: Ints | Non
 def _kind_of_code(evidence: Evidence, name: str, parts: dict[str, Ints | None]) -> str | None:
     """The key in `LEFT_OUT` that describes a column, or None if it may be a sensor."""
     levels, values = evidence.levels[name], distinct_numbers(evidence.roles.columns[name])
+    is_named = name in evidence.named
     if len(values) < 2:
-        # A sensor that is dead stays, so that the health check reports it.
-        is_whole = len(values) == 1 and values[0] % 1 == 0
+        # A sensor that is dead or saturated stays, so that the health check reports it.
+        is_whole = len(values) == 1 and values[0] % 1 == 0 and values[0] not in ADC_LIMITS
         return "constant" if is_whole and not is_part_number(name) else None
     for role, numbers in parts.items():
-        is_enough = numbers is not None and len(levels) >= ROWS_PER_PART[role] * (numbers.max() + 1)
+        rows = FEWEST_ROWS if is_named and not are_small_codes(values) else ROWS_PER_PART[role]
+        is_enough = numbers is not None and len(levels) >= rows * (numbers.max() + 1)
         if numbers is not None and is_enough and is_constant_within(levels, numbers):
             return f"per {role}"
-    if not evidence.repeats(name) or evidence.is_short_sensor(name):
+    is_on_or_off = len(values) == 2 and values[0] == 0 and len(levels) >= 2 * FEWEST_ROWS
+    if not evidence.repeats(name) or (is_named and not is_on_or_off):
         return None
     is_code = are_small_codes(values) or are_settings(values)
     is_switched = is_code and (len(values) == 2 or is_orderly(levels))

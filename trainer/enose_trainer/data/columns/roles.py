@@ -169,7 +169,7 @@ def _choose(roles: Roles, key: str, card: Card, notes: Notes) -> None:
     elif role == "group" and card.group_by:
         return
     else:
-        candidates.sort(key=lambda name: name.casefold() != role)
+        candidates.sort(key=lambda name: (name.casefold() != role, len(words(name)) > 1))
     gases = [name for name in candidates if role == "amount" and _names_a_gas(name)]
     for name in gases if len(gases) > 1 else candidates[:1]:
         roles.role[name] = key

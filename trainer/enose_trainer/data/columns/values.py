@@ -20,6 +20,7 @@ FEWEST_ROWS = 8
 MOST_LEVELS = 256
 LARGEST_CODE = 20
 MOST_SETTINGS = 12
+ADC_LIMITS = (1023, 4095)
 EXPLAINED_SHARE = 0.5
 CYCLE_SHARE = 0.9
 
@@ -146,13 +147,14 @@ def are_small_codes(values: Floats) -> bool:
 def are_settings(values: Floats) -> bool:
     """Whether sorted `values` are a few numbers far apart, such as 0, 50, 100 or 0.5, 1, 5.
 
-    The few values of a coarse sensor lie close together, in even steps.
+    A coarse sensor has even steps, or some values that lie close together.
     """
     if not 2 <= len(values) <= MOST_SETTINGS or np.abs(values).max() > 1e15:
         return False
     steps = np.diff(values)
     are_apart = steps.max() > 3 * steps.min() or (np.all(values % 1 == 0) and steps.min() >= 5)
-    return bool(are_apart and steps.sum() >= 0.5 * np.abs(values).max())
+    has_neighbours = (steps < 0.04 * np.abs(values[1:])).any() or values[-1] in ADC_LIMITS
+    return bool(are_apart and not has_neighbours and steps.sum() >= 0.5 * np.abs(values).max())
 
 
 def is_counter(columns: Sequence[Column]) -> bool:

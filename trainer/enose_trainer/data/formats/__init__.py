@@ -98,9 +98,10 @@ def refuse_too_many_values(place: str, paths: Sequence[Path]) -> None:
         return
     values = 0
     for path in texts:
-        content = read_bounded(path, MAX_FILE_BYTES)
-        middle = content[len(content) // 2 :][:20_000].decode("latin-1").splitlines()[1:-1]
-        values += content.count(b"\n") * count_columns(middle[:4])
+        text = _decode(path, read_bounded(path, MAX_FILE_BYTES), Card())[0]
+        values += text.count("\n") * count_columns(
+            text[len(text) // 2 :][:20_000].splitlines()[1:-1][:4]
+        )
         check_values(place, values)
 
 

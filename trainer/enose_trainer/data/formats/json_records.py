@@ -12,8 +12,7 @@ from typing import Any
 
 from enose_trainer.common.limits import MAX_CHANNELS, MAX_LINES
 from enose_trainer.data.card import Card
-from enose_trainer.data.cells.header import MOST_COLUMNS, TORN, Header, Row, sample_of
-from enose_trainer.data.cells.numbers import is_reading
+from enose_trainer.data.cells.header import MOST_COLUMNS, TORN, Row, header_of_records, sample_of
 from enose_trainer.data.cells.rows import MARKER, read_rows
 from enose_trainer.data.names import kind_of
 from enose_trainer.data.notes import Notes, card_line
@@ -130,11 +129,9 @@ def _to_tables(
         rows.append(Row(number, [record.get(key, "") for key in places]))
     for row in rows:
         row.cells.extend([""] * (len(places) - len(row.cells)))
-    sampled = sample_of(rows, 100)
-    numeric = [i for i in places.values() if any(is_reading(row.cells[i]) for row in sampled)]
-    if len(rows) < 2 or not numeric:
+    header = header_of_records(_names(list(places)), rows)
+    if len(rows) < 2 or not header.numeric:
         raise NoReadingsError(f"{file}: the JSON has no list of records with readings")
-    header = Header(len(places), tuple(numeric), 1, _names(list(places)), None)
     return read_rows(file, header, rows, card, notes)
 
 

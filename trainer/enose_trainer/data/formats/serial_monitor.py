@@ -5,14 +5,14 @@ from collections import Counter
 from dataclasses import replace
 
 from enose_trainer.data.card import Card
-from enose_trainer.data.cells.header import TORN, Header, Row, sample_of
-from enose_trainer.data.cells.numbers import is_reading
+from enose_trainer.data.cells.header import TORN, Row, header_of_records, sample_of
 from enose_trainer.data.cells.rows import read_rows
 from enose_trainer.data.names import fold, is_unit
 from enose_trainer.data.notes import Notes
 from enose_trainer.data.raw_table import Column, RawTable
 
 _STAMP = re.compile(r"\s*\[?(\d\d:\d\d:\d\d\.\d{3})(?:\s->|\])\s?(.*)")
+_STAMP_AND_JSON = re.compile(r'"?(\d[\d/:. T+-]{6,30}[\dZ])"?[,;\t ] ?"?(\{.*?)"?\s*')
 _PAIR = re.compile(
     r"(?:^|(?<=[\s,;|]))([^\W\d][\w.-]{0,40}(?: \d\d?| [Ii]ndex)?(?: ?\([^()]{1,9}\))?)"
     r" ?[:=][ \t]*([^\s,;|]+)"
@@ -22,13 +22,20 @@ LINES_TO_SAMPLE = 400
 
 
 def without_stamps(lines: list[str], notes: Notes) -> tuple[list[str], list[str] | None]:
-    """`lines` without the monitor's `12:00:01.250 -> `, and those times if they are there."""
+    """`lines` without the times that a terminal put before them, and those times if there are any.
+
+    A logger may also save each JSON record as the second cell of a CSV line, after its time.
+    """
     sampled = sample_of(lines)
-    if 2 * sum(bool(_STAMP.fullmatch(line)) for line in sampled) <= len(sampled):
+    for form in (_STAMP, _STAMP_AND_JSON):
+        if 2 * sum(bool(form.fullmatch(line)) for line in sampled) > len(sampled):
+            break
+    else:
         return lines, None
-    notes.note("Lines start with the serial monitor's time stamp.")
-    matches = [_STAMP.fullmatch(line) for line in lines]
-    rest = [match[2] if match else line for match, line in zip(matches, lines, strict=True)]
+    notes.note("Lines start with a time stamp.")
+    matches = [form.fullmatch(line) for line in lines]
+    rest = [m[2] if m else line for m, line in zip(matches, lines, strict=True)]
+    rest = [line.replace('""', '"') if line.startswith('{""') else line for line in rest]
     return rest, [match[1] if match else "" for match in matches]
 
 
@@ -65,9 +72,7 @@ def read_plotter(
     filled = [row for row in readings if len(row.cells) == len(names)]
     torn = {row.line for row in (filled[0], filled[-1]) if not all(row.cells)}
     notes.skip(TORN, len(torn))
-    sampled = sample_of(filled, 100)
-    numeric = [i for i in range(len(names)) if any(is_reading(row.cells[i]) for row in sampled)]
-    header = Header(len(names), tuple(numeric or [0]), 1, names, None)
+    header = header_of_records(names, filled)
     return read_rows(file, header, (row for row in readings if row.line not in torn), card, notes)
 
 

@@ -16,6 +16,11 @@ REPEAT_PATTERNS = (
     r"(?P<label>[^/.]+?)(?:[-_ ]+\(?\d|\.)[^/]*$",  # co2_01.csv
     r"(?P<label>[^\W\d_][^/.\d]*?)[-_ (]*[\d.][^/]*$",  # mint3.csv and 03_mint.csv
 )
+_FORMULA = re.compile(
+    r"(?=[a-z]\d?[a-z]|[hno][23]$)(?:[chnos](?:[2-9]|1[0-8])?)+|\D*", re.IGNORECASE
+)
+"""Names such as `co2`, `NH3` and `air`, in which no number counts repeats."""
+
 _DEFAULT_SHEET = re.compile(
     r"(sheet|tabelle|feuille?|hoja|foglio|planilha|blad|arkusz|list|лист|工作表|シート)"
     r" ?\d[\d ()]*",
@@ -53,7 +58,7 @@ def find_places(
     """
     words = defaultdict(set)
     for file, sheet in tables:
-        words[file].add(_without_numbers(sheet or ""))
+        words[file].add(sheet if _are_formulas([sheet or ""]) else _without_numbers(sheet or ""))
     folders = _named_folders(source)
     places = []
     for file, sheet in tables:
@@ -124,7 +129,7 @@ def for_training(
 
 def _ask_about_sheets(where: str, sheets: list[str], card: Card) -> None:
     joined = {sheet: re.sub(r"[\W_]*\d[\d\W_]*$", "", sheet) or sheet for sheet in sheets}
-    if not card.labels and len(set(joined.values())) < len(joined):
+    if not card.labels and len(set(joined.values())) < len(joined) and not _are_formulas(joined):
         raise question(
             where,
             f"The sheets {listed(map(repr, joined), 4)} look like numbered repeats.",
@@ -135,11 +140,17 @@ def _ask_about_sheets(where: str, sheets: list[str], card: Card) -> None:
         )
 
 
+def _are_formulas(names: Collection[str]) -> bool:
+    return all(map(_FORMULA.fullmatch, names))
+
+
 def _are_repeats(where: str, files: list[Path], notes: Notes) -> bool:
     """Whether the names only number the files. If they number several labels, ask the user."""
     counts = Counter(map(_stem, files))
     if len(counts) < 2 or len(counts) < len({file.name for file in files}):
         return False  # Names such as `wine1.2.csv` already set the label apart from the number.
+    if _are_formulas(counts):
+        return False
     names = listed((file.name for file in files), 4)
     own_labels = card_line("name_pattern", WHOLE_NAME)
     for pattern in REPEAT_PATTERNS:

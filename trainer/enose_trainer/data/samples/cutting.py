@@ -20,6 +20,7 @@ from enose_trainer.data.samples.missing import (
     bridge,
     is_absent,
     long_gaps,
+    shifted_rows,
 )
 from enose_trainer.data.samples.tags import Run
 from enose_trainer.data.samples.timing import breaks, elapsed
@@ -56,6 +57,8 @@ class Cutter:
         self.notes.skip("a cell that is not a number", int((~usable).sum()))
         if self.is_table:
             usable &= ~self._incomplete_rows(table, absent & usable[:, None])
+        elif absent.any():
+            usable &= ~self._torn_rows(table, shifted_rows(readings) & usable)
         pieces = [(rows, run.tag) for run in runs for rows in self._pieces(run, restarts, usable)]
         is_whole = not self.is_table and table.whole and len(pieces) == 1
         for rows, (label, amount, group) in pieces:
@@ -128,6 +131,16 @@ class Cutter:
         self.notes.skip(MISSING, int(lost.sum()))
         self.gaps.lost_rows.update(self._by_channel(absent))
         return lost
+
+    def _torn_rows(self, table: RawTable, torn: Bools) -> Bools:
+        if torn.any() and not self.card.skip_bad_lines:
+            raise EnoseError(
+                f"{table.file}, line {table.lines[torn][0]}: the line seems to have lost its start, "
+                "so its readings stand in the wrong columns. Correct the file, or add "
+                f"{card_line('skip_bad_lines', True)} to a card."
+            )
+        self.notes.skip("readings in the wrong columns", int(torn.sum()))
+        return torn
 
     def _bridgeable(self, table: RawTable, rows: Ints, absent: Bools) -> Ints:
         """The rows of one recording. A long gap is an error, unless the card allows bad lines."""

@@ -10,6 +10,7 @@ from enose_trainer.common.arrays import Bools, Floats
 from enose_trainer.data.card import Card
 from enose_trainer.data.cells.numbers import is_missing
 from enose_trainer.data.columns.roles import Roles
+from enose_trainer.data.columns.values import ADC_LIMITS
 from enose_trainer.data.notes import Notes, card_line, listed, question
 from enose_trainer.data.raw_table import Column
 
@@ -22,7 +23,8 @@ FAR_OFF = 3
 """A code lies this many times farther from the readings than they lie from each other."""
 
 FEWEST_READINGS = 5
-ADC_LIMITS = (1023, 4095)
+RARE_SHARE = 0.1
+"""If a sensor reads 0 or 65535 more often than this, that is probably the end of its range."""
 
 
 def is_absent(column: Column, card: Card) -> Bools:
@@ -31,9 +33,7 @@ def is_absent(column: Column, card: Card) -> Bools:
     absent = np.isnan(column.numbers)
     if column.texts is not None:
         absent[absent] = [is_missing(text) or text in codes for text in column.texts[absent]]
-    for code in (code for code in codes if not isinstance(code, str)):
-        absent |= column.numbers == code
-    return absent
+    return absent | np.isin(column.numbers, card.missing_numbers)
 
 
 def ask_about_codes(roles: Roles, card: Card, where: str, notes: Notes) -> None:
@@ -42,21 +42,25 @@ def ask_about_codes(roles: Roles, card: Card, where: str, notes: Notes) -> None:
         return
     for name in roles.having("sensor", "amount_column", "environment"):
         role = roles.role[name]
-        code = _far_off_code(roles.columns[name], card, only_negative=role == "amount_column")
-        if code is None:
+        found = _far_off_code(roles.columns[name], card, only_negative=role == "amount_column")
+        if found is None:
             continue
+        code, may_be_real = found
         stated = [int(c) if isinstance(c, float) and c % 1 == 0 else c for c in card.missing or ()]
         line = card_line("missing", [*stated, code] if stated else code)
         doubt = f"Column {name!r} holds the value {code}, which is far from all its other values."
-        if role == "environment" or stated:
+        if role == "environment" or stated or may_be_real:
             notes.warn(f"{doubt} If it marks a missing value, add {line} to a card.")
         else:
             real = card_line("missing", [])
             raise question(where, doubt, {"it marks a missing value": line, "it is real": real})
 
 
-def _far_off_code(columns: Sequence[Column], card: Card, only_negative: bool) -> int | None:
-    stated = [code for code in card.missing or () if not isinstance(code, str)]
+def _far_off_code(
+    columns: Sequence[Column], card: Card, only_negative: bool
+) -> tuple[int, bool] | None:
+    """A whole number far from the other readings, and whether it is as likely to be real."""
+    stated = card.missing_numbers
     count, lowest, highest = _extent(columns, stated)
     for code in (lowest, highest) if count else ():
         if code % 1 or code in ADC_LIMITS or (only_negative and code >= 0):
@@ -65,11 +69,15 @@ def _far_off_code(columns: Sequence[Column], card: Card, only_negative: bool) ->
         if others < FEWEST_READINGS:
             continue
         distance, spread = max(low - code, code - high), high - low
-        # A far value that occurs only a few times and does not look like a code may be a spike.
-        looks_like_code = code <= 0 or set(f"{code:.0f}") == {"9"} or np.log2(code + 1) % 1 == 0
-        is_far = distance > FAR_OFF * spread > 0 and (looks_like_code or count - others > 4)
-        if is_far or (code < 0 <= low and (code <= -99 or distance > spread / 4)):
-            return int(code)
+        is_far, times = distance > FAR_OFF * spread > 0, count - others
+        if code < 0 <= low and (code <= -99 or distance > max(1, spread / 4)):
+            return int(code), False
+        if is_far and (code < 0 or set(f"{code:.0f}") == {"9"}):
+            return int(code), False
+        if is_far and np.log2(code + 1) % 1 == 0:  # These are 0, 255, 65535 and so on.
+            return int(code), times > max(2, RARE_SHARE * count)
+        if is_far and times > 4:  # If it occurs less often, it is a spike.
+            return int(code), True
     return None
 
 
@@ -113,6 +121,24 @@ def long_gaps(absent: Bools) -> Bools:
     result = absent.copy()
     result[absent] = np.repeat(is_long, stops - starts)
     return result
+
+
+def shifted_rows(readings: Floats) -> Bools:
+    """The rows that lost their first cells, so that the other cells stand too far to the left.
+
+    A serial link tears such lines, and a spreadsheet then pads them with empty cells.
+    """
+    counts = np.count_nonzero(~np.isnan(readings), axis=1)
+    whole, shifted = np.flatnonzero(counts == readings.shape[1]), np.zeros(len(counts), dtype=bool)
+    for count in np.unique(counts[np.isnan(readings[:, -1]) & (counts > 0) & (len(whole) > 2)]):
+        rows = np.flatnonzero(counts == count)
+        own, near = readings[rows, :count], readings[whole[np.searchsorted(whole[:-1], rows)]]
+        in_place, moved = (
+            np.abs(own - cells).sum(1) for cells in (near[:, :count], near[:, -count:])
+        )
+        usual = np.abs(np.diff(readings[whole, :count], axis=0)).sum(1).mean()
+        shifted[rows] = in_place > 10 * np.maximum(moved, usual)
+    return shifted
 
 
 def bridge(readings: Floats, absent: Bools, time_s: Floats | None) -> None:

@@ -179,7 +179,7 @@ def _amounts(
         if (column := table.column(name)) is None:
             continue
         factor = unit_factor(table.file, name, amount_unit(column), unit, notes)
-        known = ~np.isin(column.numbers, [c for c in card.missing or () if not isinstance(c, str)])
+        known = ~np.isin(column.numbers, card.missing_numbers)
         values[known, place] = np.clip(column.numbers[known], -1e200, 1e200) * factor
         is_odd = known & ~(np.abs(values[:, place]) <= MAX_MAGNITUDE)
         for row in range(rows) if card.amounts else np.flatnonzero(is_odd).tolist():
