@@ -29,9 +29,9 @@ _TIME = re.compile(
 )
 _TIME_QUALIFIER = re.compile(r"t|stamp|rel|relative|abs|unix|utc|local|since|start|real|in|system")
 _INDEX = re.compile(
-    r"(.* )?(id|idx|index|status|flag)|unnamed \d+|#|"
+    r"(.* )?(id|idx|index)|.*\d (status|flag)|unnamed \d+|#|"
     r"(sample|row|line|seq|sequence|serial|count|counter|trial|run|rep|repeat|replicate|batch|day"
-    r"|session|cycle|step|phase|stage|state|mode|measurement|reading|number|nr|year|month)"
+    r"|session|cycle|step|phase|stage|state|status|mode|measurement|reading|number|nr|year|month)"
     r"( (no|nr|num|number|count|counter|loop))?"
 )
 _AIR_QUALITY = re.compile(r"(voc|nox|iaq|aq|quality) index")

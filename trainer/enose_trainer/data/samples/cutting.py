@@ -135,8 +135,8 @@ class Cutter:
     def _torn_rows(self, table: RawTable, torn: Bools) -> Bools:
         if torn.any() and not self.card.skip_bad_lines:
             raise EnoseError(
-                f"{table.file}, line {table.lines[torn][0]}: the line seems to have lost its start, "
-                "so its readings stand in the wrong columns. Correct the file, or add "
+                f"{table.file}, line {table.lines[torn][0]}: the line seems to have lost its "
+                "start, so its readings stand in the wrong columns. Correct the file, or add "
                 f"{card_line('skip_bad_lines', True)} to a card."
             )
         self.notes.skip("readings in the wrong columns", int(torn.sum()))
