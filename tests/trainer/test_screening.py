@@ -9,6 +9,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import r2_score
 from sklearn.preprocessing import scale
 
+from enose_trainer.common import parallel
 from enose_trainer.data.dataset import Amount
 from enose_trainer.errors import EnoseError
 from enose_trainer.evaluation import evaluate, predict
@@ -60,9 +61,9 @@ def six():
 
 
 def test_four_informative_sensors_of_32_are_found():
-    screening = select_sensors(simulated(*informative_levels(32, [3, 11, 19, 30])), QUICK)
+    screening = select_sensors(simulated(*informative_levels(32, [3, 11, 19, 30])), QUICK, 8)
     assert screening.sensors == ("s4", "s12", "s20", "s31")
-    assert [len(point.sensors) for point in screening.front] == list(range(1, 33))
+    assert [len(point.sensors) for point in screening.front] == list(range(1, 9))
     assert [point.sensors for point in screening.front if point.chosen] == [screening.sensors]
     assert all(screening.frequency[sensor] == 1 for sensor in screening.sensors)
     assert sum(screening.frequency.values()) < 6
@@ -146,9 +147,13 @@ def test_costs_choose_the_cheap_one_of_two_equal_sensors():
             assert cheaper.search_score < dearer.search_score
 
 
-def test_workers_do_not_change_the_screening():
-    dataset = simulated(*informative_levels(14, [1, 4, 9], rows=120))
-    one, two = (select_sensors(dataset, replace(QUICK, search={"workers": n}), 4) for n in (1, 2))
+def test_the_number_of_cores_does_not_change_the_screening(monkeypatch):
+    dataset = simulated(*informative_levels(6, [1, 4, 5], rows=120))
+    monkeypatch.setattr(parallel, "cpu_count", lambda: 1)
+    one = select_sensors(dataset, PNN, 4)
+    monkeypatch.setattr(parallel, "MANY_VALUES", 0)
+    monkeypatch.setattr(parallel, "cpu_count", lambda: 2)
+    two = select_sensors(dataset, PNN, 4)
     assert (one.front, one.frequency, one.evaluations) == (
         two.front,
         two.frequency,

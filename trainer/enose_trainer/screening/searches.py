@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeAlias
 
-from joblib import Parallel, delayed
-
 from enose_trainer.common.arrays import Ints
+from enose_trainer.common.parallel import run_tasks
 from enose_trainer.common.progress import track
-from enose_trainer.common.threads import one_thread
 from enose_trainer.genetic import Search
 from enose_trainer.screening.folds import Folds, Pairs, Problem, Score, Sensors
 from enose_trainer.screening.fronts import Limits, find_fronts
@@ -43,12 +42,12 @@ def search_parts(
     for place, (split, _) in enumerate(parts):
         places.setdefault(split.rows.tobytes(), []).append(place)
     # One score takes less time than sending it to a worker, so each worker runs a whole search.
-    results = Parallel(search.workers, return_as="generator")(
-        delayed(_search)(
-            problem, [parts[p] for p in same], limits, replace(search, workers=1), seed
-        )
+    search = replace(search, workers=1)
+    tasks = [
+        partial(_search, problem, [parts[place] for place in same], limits, search, seed)
         for same in places.values()
-    )
+    ]
+    results = run_tasks(tasks, problem.features.size)
     found: dict[int, Found] = {}
     shown = track(results, "Searching sets of sensors", len(places))
     for result, same in zip(shown, places.values(), strict=True):
@@ -60,18 +59,16 @@ def _search(
     problem: Problem, parts: Sequence[Part], limits: Limits, search: Search, seed: int
 ) -> list[Found]:
     split = parts[0][0]
-    # Every worker uses one thread, because the order of a sum depends on the number of threads.
-    with one_thread():
-        fronts = find_fronts(Folds(problem, usable_pairs(split), seed), limits, search, seed)
-        kinds = problem.kinds(split.rows)
-        varied = [fronts.most_varied(sensors, kinds) for sensors in fronts.by_size()]
-        by_size = {sensors: fronts.scores[sensors] for sensors in varied}
-        by_cost = {s: fronts.scores[s] for s in fronts.by_cost()} if limits.costs else {}
-        found = []
-        for _, test in parts:
-            tested = {}
-            if len(test):
-                model = type(fronts.model)(Folds(problem, [(split.rows, test)], seed, len(test)))
-                tested = {sensors: model.score(sensors) for sensors in by_size | by_cost}
-            found.append(Found(by_size, by_cost, tested, len(fronts.scores), fronts.model.name))
+    fronts = find_fronts(Folds(problem, usable_pairs(split), seed), limits, search, seed)
+    kinds = problem.kinds(split.rows)
+    varied = [fronts.most_varied(sensors, kinds) for sensors in fronts.by_size()]
+    by_size = {sensors: fronts.scores[sensors] for sensors in varied}
+    by_cost = {s: fronts.scores[s] for s in fronts.by_cost()} if limits.costs else {}
+    found = []
+    for _, test in parts:
+        tested = {}
+        if len(test):
+            model = type(fronts.model)(Folds(problem, [(split.rows, test)], seed, len(test)))
+            tested = {sensors: model.score(sensors) for sensors in by_size | by_cost}
+        found.append(Found(by_size, by_cost, tested, len(fronts.scores), fronts.model.name))
     return found
