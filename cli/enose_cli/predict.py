@@ -21,7 +21,7 @@ def command(
 ) -> None:
     """Print a verdict for each sample, as CSV.
 
-    The verdicts are in the order of the input.
+    The verdicts are in the order of the input. A file that is too short for one gets an empty row.
     """
     from enose_trainer.data import read_data
     from enose_trainer.evaluation import predict, prediction_rows

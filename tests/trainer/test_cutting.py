@@ -8,7 +8,7 @@ import pytest
 from enose_trainer.data import read_data
 from enose_trainer.data.dataset import Channel, Dataset, DutyCycle, Sample
 from enose_trainer.errors import EnoseError
-from enose_trainer.evaluation import predict
+from enose_trainer.evaluation import evaluate, predict, prediction_rows
 from enose_trainer.features import table as feature_table
 from enose_trainer.features import windows
 from enose_trainer.features.planning import plan_timing
@@ -59,6 +59,17 @@ def test_one_cut_off_sniff_does_not_shorten_the_window(seconds, kept, baseline_s
     assert table.frontend.timing == plan_timing(recordings(whole, baseline_s), CHANNELS)
     assert len(table.rows) == kept
     assert "0.csv: " in caplog.text
+
+
+def test_a_file_that_is_too_short_for_a_verdict_keeps_its_row():
+    short = (0, 2, 3, 5)
+    samples = [cut_to(s, 8) if n in short else s for n, s in enumerate(sniffs().samples[:6])]
+    data = replace(sniffs(), samples=tuple(samples))
+    rows = prediction_rows(sniff_nose(), predict(sniff_nose(), data))
+    assert [row["source"] for row in rows] == [sample.source for sample in samples]
+    expected = [None if n in short else sample.label for n, sample in enumerate(samples)]
+    assert [row["label"] for row in rows] == expected
+    assert "leave out 4 of the files" in evaluate(sniff_nose(), data).warnings[-1]
 
 
 def test_a_label_or_a_day_with_shorter_sniffs_is_not_lost():

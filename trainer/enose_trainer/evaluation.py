@@ -123,11 +123,15 @@ class Evaluation:
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """The `verdicts`, the `samples` that they are about, and where in these each one starts."""
+    """The `verdicts`, the `samples` that they are about, and where in these each one starts.
+
+    `too_short` has the files that got no verdict, each after the number of verdicts before it.
+    """
 
     verdicts: Verdicts
     samples: tuple[Sample, ...]
     start_s: Floats
+    too_short: tuple[tuple[int, Sample], ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,10 +170,12 @@ def predict(nose: Nose, dataset: Dataset, *, each_window: bool = False) -> Predi
     if each_window:
         windows = replace(windows, verdict=np.arange(len(windows.sample)))
     _warn_of_mixed_files(dataset, windows)
+    judged = windows.sample[windows.first]
     return Prediction(
         pool(nose, windows.verdicts, windows.verdict),
-        tuple(dataset.samples[index] for index in windows.sample[windows.first]),
+        tuple(dataset.samples[index] for index in judged),
         windows.start_s[windows.first],
+        tuple((int(judged.searchsorted(k)), file) for k, file in _too_short(dataset, windows)),
     )
 
 
@@ -177,6 +183,7 @@ def prediction_rows(nose: Nose, prediction: Prediction) -> list[dict[str, object
     """Each verdict as plain values, with None for what the nose does not give.
 
     A nose with several amounts adds `amount_<name>` and `outside_range_<name>` for each of them.
+    A file that is too short for a verdict keeps its row, with only its `source`.
     """
     verdicts = prediction.verdicts
     absent = [None] * len(prediction.samples)
@@ -195,7 +202,10 @@ def prediction_rows(nose: Nose, prediction: Prediction) -> list[dict[str, object
         assert verdicts.amounts is not None and verdicts.outside_ranges is not None
         columns[f"amount_{amount.name}"] = verdicts.amounts[:, number].tolist()
         columns[f"outside_range_{amount.name}"] = verdicts.outside_ranges[:, number].tolist()
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    for place, sample in reversed(prediction.too_short):
+        rows.insert(place, dict.fromkeys(columns) | {"source": sample.source})
+    return rows
 
 
 def evaluate(nose: Nose, dataset: Dataset) -> Evaluation:
@@ -221,6 +231,11 @@ def evaluate(nose: Nose, dataset: Dataset) -> Evaluation:
     if unseen := [label for label in dataset.labels if nose.labels and label not in nose.labels]:
         warnings.append(
             f"The model never saw {', '.join(unseen)}, so accuracy counts those samples as wrong."
+        )
+    if too_short := _too_short(dataset, windows):
+        warnings.append(
+            f"The figures leave out {len(too_short):,} of the files, such as "
+            f"{too_short[0][1].source}, because they are too short for a verdict."
         )
     evaluation = score_windows(nose, dataset, windows, runs.independent, runs.group)
     return replace(evaluation, seen=seen, warnings=tuple(warnings))
@@ -360,6 +375,12 @@ def _judge_windows(nose: Nose, dataset: Dataset) -> JudgedWindows:
     """Cut `dataset` into the windows of `nose`, and judge each of them."""
     cuts, levels = measure_windows(dataset, nose.frontend)
     return JudgedWindows(nose.judge_levels(levels), levels, cuts.sample, cuts.start_s, cuts.verdict)
+
+
+def _too_short(dataset: Dataset, windows: JudgedWindows) -> list[tuple[int, Sample]]:
+    """The index and the sample of each whole file that has no window."""
+    missing = np.setdiff1d(np.arange(len(dataset.samples)), windows.sample).tolist()
+    return [(k, dataset.samples[k]) for k in missing if dataset.samples[k].line is None]
 
 
 def _warn_of_mixed_files(dataset: Dataset, windows: JudgedWindows) -> None:

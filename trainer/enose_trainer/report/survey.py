@@ -62,7 +62,11 @@ class Survey:
 
 def survey_dataset(dataset: Dataset, channels: tuple[Channel, ...] | None = None) -> Survey:
     """Measure `channels`, by default all gas channels, with the trainer's own front end."""
-    table = measure_features(dataset, channels or choose_channels(dataset, None))
+    return _survey(measure_features(dataset, channels or choose_channels(dataset, None)))
+
+
+def _survey(table: FeatureTable) -> Survey:
+    dataset = table.dataset
     features = table.scaled_frontend(table.rows).features(table.levels)
     points, variance = _principal_components(features)
     samples = [dataset.samples[index] for index in table.sample]
@@ -83,7 +87,11 @@ def survey_dataset(dataset: Dataset, channels: tuple[Channel, ...] | None = None
 
 def survey_training(training: Training) -> Survey:
     """Survey all gas channels of the training data or, if the nose reads none, its own channels."""
-    nose = training.nose
+    nose, table = training.nose, training.table
+    # The rows of a feature table need no second measuring if training read the same channels.
+    as_given = table and table.frontend.channels == choose_channels(training.dataset, None)
+    if table and as_given and table.frontend.timing.shape == "table":
+        return _survey(table)
     names = {channel.name for channel in nose.frontend.channels}
     own = tuple(channel for channel in training.dataset.channels if channel.name in names)
     return survey_dataset(training.dataset, None if nose.sensors else own)

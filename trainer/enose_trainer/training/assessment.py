@@ -1,11 +1,14 @@
 """From the verdicts on held-out folds to the figures and the judgement that a user reads."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from enose_trainer.common.arrays import Ints
+from enose_trainer.common.parallel import run_tasks
 from enose_trainer.data.matching import match_model
 from enose_trainer.evaluation import JudgedWindows, score_windows
 from enose_trainer.features.table import FeatureTable
@@ -54,8 +57,22 @@ def conclude(
     dataset = match_model(table.dataset, nose)  # This drops an amount that never varies.
     evaluation = score_windows(nose, dataset, windows, runs.independent[tested], runs.group[tested])
     folds = np.unique(split.fold[tested[windows.first]], return_inverse=True)[1]
-    findings = run_checks(table, split, runs, evaluation, np.flatnonzero(opens))
-    unknowns = measure_unknowns(own, split, recipe.seed, compensate=nose.compensation is not None)
+
+    def checked() -> dict[str, Any]:
+        findings = run_checks(table, split, runs, evaluation, np.flatnonzero(opens))
+        return {
+            "controls": findings.controls,
+            "warnings": find_warnings(findings),
+            "trust": judge(findings),
+            "confidence_note": describe_confidence(findings),
+        }
+
+    compensate = nose.compensation is not None
+    tasks: list[Callable[[], Any]] = [
+        checked,
+        partial(measure_unknowns, own, split, recipe.seed, compensate=compensate),
+    ]
+    checks, unknowns = run_tasks(tasks, table.levels.size)
     return Training(
         nose,
         table.dataset,
@@ -63,11 +80,8 @@ def conclude(
         str(split),
         split.grouped,
         candidates,
-        findings.controls,
-        find_warnings(findings),
-        trust=judge(findings),
         unknown_test=unknowns,
         unknown_note=describe_unknowns(unknowns, len(table.labels)),
-        confidence_note=describe_confidence(findings),
         table=table,
+        **checks,
     )

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from enose_trainer.common.arrays import Bools, Floats, Ints
+from enose_trainer.common.parallel import run_tasks
 from enose_trainer.features.frontend import FrontEnd
 from enose_trainer.features.table import FeatureTable
 from enose_trainer.fitting.assembly import Assembly
@@ -45,26 +47,18 @@ def measure_unknowns(
     if count < FEWEST_LABELS:
         return None
     folds = [(inner_split(table, split, train, seed), test) for train, test in split.pairs]
-    judged, rejected = np.zeros((2, count))
-    known = kept = 0
-    for left_out in np.array_split(np.arange(count), min(count, MOST_ROUNDS)):
-        tests = _UnknownTests(table, left_out, seed, compensate)
-        for inner, test in folds:
-            trained = np.setdiff1d(table.classes[inner.rows], left_out)
-            if not len(trained):
-                continue
-            unknown = tests.is_unknown(inner, table.levels[test])
-            classes = table.classes[test]
-            is_new, is_trained = np.isin(classes, left_out), np.isin(classes, trained)
-            judged += np.bincount(classes[is_new], minlength=count)
-            rejected += np.bincount(classes[is_new & unknown], minlength=count)
-            known += int(is_trained.sum())
-            kept += int((is_trained & ~unknown).sum())
-    if not known or not judged.any():
+    rounds = [
+        partial(_count_unknowns, table, folds, left_out, seed, compensate)
+        for left_out in np.array_split(np.arange(count), min(count, MOST_ROUNDS))
+    ]
+    values = len(split.rows) * table.levels[0].size
+    judged, rejected, known, kept = np.sum(list(run_tasks(rounds, values)), axis=0)
+    if not known.any() or not judged.any():
         return None
     by_label = {table.labels[k]: float(rejected[k] / judged[k]) for k in np.flatnonzero(judged)}
     made_up = measure_made_up(table, split, seed, compensate=compensate)
-    return UnknownTest(kept / known, float(np.mean(list(by_label.values()))), by_label, made_up)
+    share_kept = float(kept.sum() / known.sum())
+    return UnknownTest(share_kept, float(np.mean(list(by_label.values()))), by_label, made_up)
 
 
 def measure_made_up(
@@ -167,3 +161,23 @@ class _UnknownTests:
             features = features @ assembly.compensation
         assembly.add_unknown_test(class_statistics(features, classes), features, classes, self.seed)
         return frontend, assembly.network()
+
+
+def _count_unknowns(
+    table: FeatureTable,
+    folds: Sequence[tuple[Split, Ints]],
+    left_out: Ints,
+    seed: int,
+    compensate: bool,
+) -> Ints:
+    """Four counts for each class: left out, of those rejected, trained on, and of those kept."""
+    tests = _UnknownTests(table, left_out, seed, compensate)
+    counts = np.zeros((4, len(table.labels)), np.int64)
+    for inner, test in folds:
+        trained = np.setdiff1d(table.classes[inner.rows], left_out)
+        if len(trained):
+            unknown, classes = tests.is_unknown(inner, table.levels[test]), table.classes[test]
+            is_new, is_trained = np.isin(classes, left_out), np.isin(classes, trained)
+            kinds = is_new, is_new & unknown, is_trained, is_trained & ~unknown
+            counts += [np.bincount(classes[kind], minlength=len(table.labels)) for kind in kinds]
+    return counts
