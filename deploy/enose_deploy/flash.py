@@ -13,6 +13,7 @@ from enose_deploy.rig.fit import compare_rig
 from enose_export.bundle import Bundle
 from enose_export.table import ram_bytes, read_table
 from enose_trainer.errors import EnoseError
+from enose_trainer.nose.model import Nose
 
 ANSWER_READINGS = "readings.bin"
 
@@ -85,11 +86,12 @@ def flash(
     """
     fit = compare_rig(bundle.nose, rig, channels)
     sources = [[source.channel, source.exponent] for source in fit.sources]
+    stays = _stays_at_press(bundle.nose, rig)
     runtime, runtime_warning = _choose_runtime(bundle)
     with install.stopped(board):
         facts = install.ask(board)
         fit.check(list(_board_mismatches(bundle, rig, facts)))
-        files = install.rig_files(fit.rig, facts, runtime, sources=sources)
+        files = install.rig_files(fit.rig, facts, runtime, sources=sources, stays_at_press=stays)
         files["model.bin"] = bundle.table
         install.write_draft(board, files | {ANSWER_READINGS: pack(bundle.answers.windows)})
         kernel, free_heap = _check_draft(board, bundle)
@@ -116,6 +118,12 @@ def flash(
         starts_by_itself=starts,
         warnings=tuple(filter(None, warnings)),
     )
+
+
+def _stays_at_press(nose: Nose, rig: Rig) -> bool:
+    """Tell whether the pump times the odour, and the model's windows were cut at that time."""
+    was_aligned = nose.frontend.timing.find_onset or "onset_percent" in nose.rig
+    return rig.pump_pin is not None and rig.starts_at_press and not was_aligned
 
 
 def _choose_runtime(bundle: Bundle) -> tuple[Path, str | None]:

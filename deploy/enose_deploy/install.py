@@ -149,16 +149,16 @@ def set_main_aside(board: Board) -> str:
 
 
 @contextmanager
-def trial(board: Board, rig: Rig) -> Iterator[str]:
+def trial(board: Board, rig: Rig, **settings: object) -> Iterator[str]:
     """Put the runtime and `rig` on a stopped board until the block ends, and yield their folder.
 
-    A flashed model stays as it is, and starts again afterwards.
+    A flashed model stays as it is, and starts again afterwards. `settings` are added to rig.json.
     """
     with _cleaning_up(board):
         facts = ask(board)
         if misfits := board_misfits(rig, facts.machine):
             raise EnoseError(f"{board.name}: {'; '.join(misfits)}")
-        write_draft(board, rig_files(rig, facts))
+        write_draft(board, rig_files(rig, facts, RUNTIME, **settings))
         yield DRAFT
 
 

@@ -134,7 +134,7 @@ def describe_result(instrument: Instrument, event: Event) -> str | None:
     if event["event"] == "verdict":
         words = describe_verdict(event, status.amount_unit, status.amount_units)
     elif event.get("notice") == "missed":
-        words = "no verdict: the odour was missed"
+        words = "no new verdict: an odour seems to have come too soon, or without a press"
     else:
         return None
     return f"{status.seconds(event['reading']):8.1f} s  {words}"

@@ -65,7 +65,9 @@ def record(
                 session = stream_session(board, enter)
             else:
                 recordings = Recordings.open(folder, rig, plan, simulated=port == VIRTUAL)
-                session = cleanup.enter_context(rig_session(port, rig, enter, day))
+                # If the folder's sniffs were not moved to their onsets, the new ones must not be.
+                stays = rig.starts_at_press and "onset_percent" not in recordings.card.rig
+                session = cleanup.enter_context(rig_session(port, rig, enter, day, stays))
             for number, glass in enumerate(glasses, 1):
                 readings = _take(session, plan, glass, f"Sniff {number} of {len(glasses)}")
                 saved.append(recordings.save(readings, glass, group))

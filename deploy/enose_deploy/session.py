@@ -150,16 +150,21 @@ def flashed_session(
 
 @contextmanager
 def rig_session(
-    port: str | None, rig: Rig, enter: threading.Event | None = None, day: str = "today"
+    port: str | None,
+    rig: Rig,
+    enter: threading.Event | None = None,
+    day: str = "today",
+    stays_at_press: bool = False,
 ) -> Iterator[Session]:
     """Run the sniff loop on `rig` with no model. A model that was flashed stays on the board.
 
-    The other arguments are those of `flashed_session`.
+    With `stays_at_press`, a sniff is not moved to its onset. The other arguments are those of
+    `flashed_session`.
     """
     hand = _hand(port, enter, day)
     with connect(port) as board:
         board.stop()
-        with trial(board, rig) as folder:
+        with trial(board, rig, stays_at_press=stays_at_press) as folder:
             hand.connect(board, board_config(rig))
             status = _start(board, f"from enose import app\napp.main({folder!r}, '')")
             instrument = Instrument(board, status)

@@ -112,12 +112,14 @@ def test_both_loops_do_the_same_with_every_reading(name, sanitised, tmp_path):
     trained = sources(bundle) / "enose_trained.c"
     program = sanitised(tmp_path / "trace", HERE / "trace_loop.c", trained, include=trained.parent)
     seen = Counter()
-    for seed, (trigger, presses) in enumerate([("onset", 0.1), ("button", 0.8), ("onset", 0)]):
+    habits = [("onset", 0.1, False), ("button", 0.8, False), ("button", 0.8, True)]
+    for seed, (trigger, presses, stays) in enumerate(habits):
         rows = awkward_day(timing.rate_hz, presses, seed)
         np.savetxt(tmp_path / "readings.txt", rows, fmt="%d")
-        (tmp_path / "rig.json").write_text(json.dumps(rig_config(nose, trigger)))
+        config = rig_config(nose, trigger) | {"stays_at_press": stays}
+        (tmp_path / "rig.json").write_text(json.dumps(config))
         given = (tmp_path / "readings.txt").read_bytes()
-        printed = run(program, 7, 6, int(trigger == "button"), input=given).stdout
+        printed = run(program, 7, 6, int(trigger == "button"), int(stays), input=given).stdout
         trace = [list(map(int, line.split())) for line in printed.splitlines()]
         expected = micropython.run(MICROPYTHON, cwd=tmp_path).splitlines()
         for number, (found, wanted) in enumerate(zip(trace, expected, strict=True)):

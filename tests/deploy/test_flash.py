@@ -282,3 +282,11 @@ def test_the_command(enose, empty, new, tmp_path):
     assert "has a pin for Whisky, but" in done.stderr
     assert "known answers are right" in done.stdout
     assert labels_at_power_on() == NEW
+
+
+@pytest.mark.parametrize(("pump", "stays"), [("pump_pin = 15\n", True), ("", False)])
+def test_a_pump_keeps_the_window_of_a_fixed_time_model_at_the_press(empty, old, pump, stays):
+    text = pump + RIG.replace("[sniff]", '[sniff]\ntrigger = "serial"')
+    flash_virtual(old, rig_in(empty.parent, text))
+    [config] = empty.glob("enose_board/*/rig.json")
+    assert json.loads(config.read_text("utf-8"))["stays_at_press"] is stays

@@ -1,18 +1,21 @@
 """What `record` writes: the roles of its columns, the order of its sniffs, and mixtures."""
 
 import errno
+import json
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from enose_deploy import install
 from enose_deploy.flash import flash
 from enose_deploy.link import connect
 from enose_deploy.monitor import describe_result, monitor
 from enose_deploy.record import record
 from enose_deploy.record_plan import Glass, Plan, parse_amounts
-from enose_deploy.recordings import Recordings
+from enose_deploy.recordings import SIMULATED, Recordings
 from enose_trainer.data import read_data
 from enose_trainer.errors import EnoseError
 from enose_trainer.recipe import Recipe
@@ -97,6 +100,20 @@ def test_a_folder_of_the_first_release_can_be_added_to(tmp_path):
     data = read_data(folder)
     assert (data.sensors, data.labels, data.clock) == (MISLEADING, ("gin", "rum"), "recorder")
     assert (folder / "dataset.toml").read_text(encoding="utf-8") == EARLIER_CARD
+
+
+@pytest.mark.parametrize(("card", "stays"), [(EARLIER_CARD, True), ("", False)], ids=["old", "new"])
+def test_sniffs_are_cut_as_those_already_in_the_folder(tmp_path, monkeypatch, card, stays):
+    def note_settings(board, files):
+        raise EnoseError(f"stays: {json.loads(files['rig.json'])['stays_at_press']}")
+
+    rig = rig_with(tmp_path, MISLEADING)
+    rig = replace(rig, sniff=rig.sniff.model_copy(update={"trigger": "serial"}))
+    if card:
+        (tmp_path / "dataset.toml").write_bytes(SIMULATED + card.encode())
+    monkeypatch.setattr(install, "write_draft", note_settings)
+    with pytest.raises(EnoseError, match=f"stays: {stays}"):
+        record(rig, tmp_path, ["gin"], port="virtual")
 
 
 @pytest.mark.parametrize("files_that_fit", [0, 1, 2])

@@ -229,6 +229,13 @@ def test_a_model_lists_all_that_the_stream_lacks(learn, nose):
         monitor("port", model=nose)
 
 
+def test_the_odour_may_stay_after_a_shortened_window(learn, nose):
+    timing = replace(nose.frontend.timing, recorded_s=45)
+    shortened = replace(nose, frontend=replace(nose.frontend, timing=timing))
+    expected = Expected.of_model(shortened, Stream("port"))
+    assert learn(printing("mq2:{a}"), 2, expected).sniff.sniff_s == 45
+
+
 def test_a_model_in_another_unit_gets_converted_readings(learn):
     nose = sniff_nose()
     rig = learn(printing(" ".join(f"S{n}: {{a}}.5 ohm" for n in range(8, 0, -1))), 2)
@@ -297,12 +304,17 @@ def test_an_odour_during_recovery_never_shows_the_last_verdict(nose, tmp_path):
 
     def on_event(instrument, event):
         if result := describe_result(instrument, event):
-            shown.append((result.split(" s  ")[1].split(",")[0], describe_present(instrument)[0]))
+            shown.append(
+                (
+                    result.split(" s  ")[1].split(",")[0].split(":")[0],
+                    describe_present(instrument)[0],
+                )
+            )
 
     with Sketch(tmp_path / "tty", pauses_s={0: 6}) as sketch:
         sketch.present(*LABELS)
         monitor(Stream(sketch.port, rate_hz=2), model=nose, count=2, on_event=on_event)
-    assert [words for words, _ in shown] == ["gin", "no verdict: the odour was missed", "whisky"]
+    assert [words for words, _ in shown] == ["gin", "no new verdict", "whisky"]
     assert "gin" in shown[0][1] and shown[1][1] == "recovering"
 
 

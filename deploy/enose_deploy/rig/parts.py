@@ -100,6 +100,11 @@ class Rig:
         return tuple(c for driver in self.drivers for c in driver.channels if c)
 
     @property
+    def starts_at_press(self) -> bool:
+        """Whether a button, a timer or a command starts a sniff, and not the response."""
+        return self.sniff is not None and self.sniff.trigger != "onset"
+
+    @property
     def heater_ma(self) -> float:
         """The current that the heaters draw when all of them are on."""
         return sum(driver.heater_ma for driver in self.drivers)

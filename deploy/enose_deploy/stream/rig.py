@@ -80,7 +80,7 @@ class Expected:
             update={
                 "rate_hz": timing.rate_hz,
                 "baseline_s": baseline_s,
-                "sniff_s": odour_s,
+                "sniff_s": max(odour_s, timing.recorded_s or 0),  # The odour may stay as long.
                 "window_s": None if baseline_s else odour_s,
             }
         )

@@ -55,6 +55,7 @@ typedef struct {
     enose_channel *channel;
     uint8_t state;
     bool wait_for_press;    /* Set this if only enose_press() may start a sniff. */
+    bool stays_at_press;    /* Set this if a pump times the odour, so the window must not move. */
     int32_t least_recovery; /* Readings to wait after a sniff, however soon the sensors are back. */
     uint32_t number;        /* The number of the latest reading, from 0. */
     uint32_t first;         /* The number of the first reading of the latest window. */

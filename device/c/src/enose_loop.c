@@ -110,6 +110,7 @@ static void align(enose *nose)
 
 static int32_t press_reach(const enose *nose)
 {
+    if (nose->stays_at_press) return 0;
     return !nose->wait_for_press || rule(nose, FOLLOWS_PRESS) ? rule(nose, PRESS_REACH) : 0;
 }
 
