@@ -29,8 +29,8 @@ _ONE_LINE = (
     "Print all of its numbers on one line: use Serial.print(), and Serial.println() only for the "
     "last"
 )
-# These names can mean a row's number, but a sketch also gives them to its only sensor.
-_VALUE_NAMES = re.compile("reading|measurement|sample|count", re.I)
+# In a file, these names mean a row's number or its label. A sketch also gives them to a sensor.
+_VALUE_NAMES = re.compile("reading|measurement|sample|count|odou?r", re.I)
 
 
 @dataclass(frozen=True)
@@ -153,7 +153,7 @@ def _layout(arrivals: Sequence[_Arrival], heard: Sequence[Line], stream: Stream)
             log.info("Number %d of each line is a clock or a counter, not a sensor.", place + 1)
             clock = clock or (place, step)
             rate_hz = clock_rate(name, first.fields[place].unit, values, step, rate_hz)
-        elif kind_of(name) == "index" and not stream.columns and not _VALUE_NAMES.fullmatch(name):
+        elif _is_note(name) and not stream.columns:
             log.info("%s is not a sensor, and is left out. --columns can change that.", name)
         elif name != SKIP and kind_of(name) != "time":
             columns.append(Column(place, name, first.fields[place].unit or unit_of(name), values))
@@ -163,6 +163,11 @@ def _layout(arrivals: Sequence[_Arrival], heard: Sequence[Line], stream: Stream)
     banner = {line.text for line in heard[:start] if line.words and counts[line.text] == 1}
     rate_hz = stream.rate_hz or (rate_hz and float(f"{rate_hz:.3g}"))
     return Layout(tuple(readings), tuple(columns), clock, rate_hz, frozenset(banner))
+
+
+def _is_note(name: str) -> bool:
+    """Tell whether a column of this name holds a state or a label, which must not be trained on."""
+    return kind_of(name) in ("index", "label", "group") and not _VALUE_NAMES.fullmatch(name)
 
 
 def _check_nothing_is_lost(port: str, readings: Sequence[Line], columns: Sequence[Column]) -> None:

@@ -113,6 +113,9 @@ def header_names(line: Line, reading: Line) -> list[str] | None:
     separator = next((mark for mark in (";", "\t", "|", ",") if mark in reading.text), None)
     cells = _TORN_NUMBER_BEFORE_NAME.sub("", line.text).lstrip("# ").split(separator)
     names = [name for cell in cells if (name := cell.strip(' "'))]
+    values = [cell for cell in reading.text.split(separator) if cell.strip(' "')]
+    if len(names) == len(values) != len(reading.fields):  # Some columns hold text.
+        names = [name for name, cell in zip(names, values, strict=True) if parse_line(cell).fields]
     if len(names) != len(reading.fields) or any(_number("", name) for name in names):
         return None
     if not all(
