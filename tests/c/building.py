@@ -47,10 +47,16 @@ def sources(bundle):
     return bundle.folder / LIBRARY / "src"
 
 
-def build_sketch(sketch, bundle_folder, build, board="arduino:avr:uno"):
-    """Build as the Arduino IDE does. Returns the program and all that the builder printed."""
+def build_sketch(text, bundle_folder, board="arduino:avr:uno"):
+    """Build as the Arduino IDE does. Returns the program and all that the builder printed.
+
+    Every sketch has the same path, so the core and the library are compiled only for the first.
+    """
     need("arduino-builder", "avr-gcc")
+    sketch, build = bundle_folder / "Mine" / "Mine.ino", bundle_folder / "build"
+    sketch.parent.mkdir(exist_ok=True)
     build.mkdir(exist_ok=True)
+    sketch.write_text(text, encoding="utf-8")
     libraries = ("-libraries", (bundle_folder / LIBRARY).parent)
     done = run(*ARDUINO_BUILDER, *libraries, "-fqbn", board, "-build-path", build, sketch)
     return build / f"{sketch.name}.elf", (done.stdout + done.stderr).decode()

@@ -37,12 +37,6 @@ void loop() {
 """
 
 
-def write_sketch(folder, text):
-    folder.mkdir()
-    (folder / f"{folder.name}.ino").write_text(text, encoding="utf-8")
-    return folder / f"{folder.name}.ino"
-
-
 def with_sensors(example, read_sensors):
     """The example sketch with the user's own function `readSensors`."""
     edited, count = re.subn(r"(?ms)^void readSensors\(\) \{.*?^\}\n", read_sensors, example)
@@ -55,12 +49,11 @@ def sizes(printed):
     return [int(n) for n in re.findall(r"(?:Sketch uses|variables use) (\d+) bytes", printed)]
 
 
-def run_sketch(text, counts, bundle_folder, folder, period_ms=500):
+def run_sketch(text, counts, bundle_folder, period_ms=500):
     """The lines that the sketch prints on an Uno. The last gives its bytes of stack."""
     need("simavr")
     rows = ",".join("{" + ",".join(map(str, row)) + "}" for row in counts)
     values = {"channels": len(counts[0]), "rows": rows, "period_ms": period_ms, "sketch": text}
-    sketch = write_sketch(folder, REPLAY % values)
-    program, _ = build_sketch(sketch, bundle_folder, folder.with_name(f"{folder.name}-build"))
+    program, _ = build_sketch(REPLAY % values, bundle_folder)
     printed = run("simavr", "-m", "atmega328p", "-f", "16000000", program).stderr
     return re.findall(r"\x1b\[32m(.*)\.\.$", printed.decode(), re.MULTILINE)

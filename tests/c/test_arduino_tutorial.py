@@ -9,7 +9,7 @@ from enose_export.arduino.sizes import fit_boards
 from enose_export.bundle import load_bundle
 from enose_export.table import read_table
 from tests.c.building import STRICT, build_sketch, need, run, sources
-from tests.c.sketches import run_sketch, sizes, with_sensors, write_sketch
+from tests.c.sketches import run_sketch, sizes, with_sensors
 from tests.deploy.sketch import Sketch, plotter_line
 
 ODOURS = ["rum", "gin", "whisky"]
@@ -51,18 +51,14 @@ def test_the_tutorial_goes_from_a_stream_to_verdicts_on_an_uno(tmp_path):
 
     folder, bundle = tmp_path / "bundle", load_bundle(tmp_path / "bundle")
     printer, read_sensors = blocks("arduino.md", "cpp")
-    assert run_sketch(printer, counts[:3], folder, tmp_path / "Printer")[0] == plotter_line(
-        500, counts[1]
-    )
-
     example = (folder / LIBRARY / "examples/Sniff/Sniff.ino").read_text(encoding="utf-8")
     sketch = with_sensors(example, read_sensors)
-    _, built = build_sketch(write_sketch(tmp_path / "Mine", sketch), folder, tmp_path / "build")
+    _, built = build_sketch(sketch, folder)
     assert [text for text in built.splitlines() if "warning" in text and "/usr/" not in text] == []
 
     warm_up = [counts[number % 90] for number in range(120)]
     unplugged = [[*counts[-1][:4], 0]]
-    *lines, stack = run_sketch(sketch, warm_up + counts[60:] + unplugged, folder, tmp_path / "R")
+    *lines, stack = run_sketch(sketch, warm_up + counts[60:] + unplugged, folder)
     expected = blocks("arduino.md", "text")[0].splitlines()
     assert re.fullmatch(r"self-test: (gin|rum|whisky) \d+%", lines[0])
     assert [text.split(":")[0] for text in lines[:7]] == [text.split(":")[0] for text in expected]
@@ -75,7 +71,8 @@ def test_the_tutorial_goes_from_a_stream_to_verdicts_on_an_uno(tmp_path):
     assert 0.9 * uno.ram_bytes <= variables + int(stack.split()[1]) <= uno.ram_bytes
 
     [reference_sketch], [model_alone] = blocks("c-library.md", "cpp"), blocks("c-library.md", "c")
-    build_sketch(write_sketch(tmp_path / "Lamp", reference_sketch), folder, tmp_path / "build")
+    build_sketch(reference_sketch, folder)
+    assert run_sketch(printer, counts[:3], folder)[0] == plotter_line(500, counts[1])
     run(
         "gcc",
         *STRICT,

@@ -75,12 +75,12 @@ def test_a_trained_model_matches_the_reference_on_a_cortex_m0(trained):
     assert differences(parse(printed.replace(";", "\n"), 3)[0], model.run(integers[:3])) == []
 
 
-def test_a_table_beyond_32_kb_runs_on_the_mega_and_is_refused_on_the_uno(tmp_path):
+def test_128_channels_in_over_32_kb_run_on_the_mega_and_not_on_the_uno(tmp_path):
     need(*AVR)
-    nose = random_nose("everything", channels=40, hidden=330, timing=ROW, amounts=3)
+    nose = random_nose("everything", channels=128, hidden=90, timing=ROW, amounts=3)
     bundle, model = library_in(tmp_path, nose, quantise_at(nose, 16))
     assert len(bundle.table) > 2**15
-    integers = model.to_integers(windows(40, ROW, 5))
+    integers = model.to_integers(windows(128, ROW, 3))
     with c_runner(bundle, Request("mega")) as runner:
         assert differences(runner.run("c", integers).outputs, model.run(integers)) == []
     refusal = pytest.raises(

@@ -33,14 +33,12 @@ def test_awkward_names_stay_text_and_the_example_prints_the_verdict(tmp_path):
         amounts=(Amount("NO₂", "µg/m³"), Amount("%s\\"), Amount("{{ x }}", '"')),
     )
     _, model = library_in(tmp_path, nose)
-    example = tmp_path / LIBRARY / "examples/Sniff/Sniff.ino"
-    _, built = build_sketch(
-        example, tmp_path, tmp_path / "build", "arduino:avr:mega:cpu=atmega2560"
-    )
+    example = (tmp_path / LIBRARY / "examples/Sniff/Sniff.ino").read_text(encoding="utf-8")
+    _, built = build_sketch(example, tmp_path, "arduino:avr:mega:cpu=atmega2560")
     assert [text for text in built.splitlines() if "warning" in text and "/usr/" not in text] == []
     assert sizes(built)[0] <= fit_boards(nose, model)[1].flash_bytes
 
-    lines = run_sketch(example.read_text(encoding="utf-8"), [[1]], tmp_path, tmp_path / "Replay")
+    lines = run_sketch(example, [[1]], tmp_path)
     verdicts = model.verdicts(known_answers(nose, model).outputs)
     label, *amounts = re.sub(r" \(outside the trained range\)", "", lines[0]).split(", ")
     assert label == f"self-test: {AWKWARD[verdicts.best[0]]} {verdicts.confidence[0]:.0%}"

@@ -55,7 +55,7 @@ def c_runner(bundle: Bundle, request: Request) -> Iterator[Runner]:
         raise EnoseError(f"the {request.board} board has no kernel {request.kernel!r}; it has c")
     source = bundle.folder.resolve() / LIBRARY / "src"
     if not (source / "enose_trained.c").is_file():
-        raise EnoseError(f"{bundle.folder}: holds no C library; export the model again")
+        raise EnoseError(f"{bundle.folder}: holds no C library. Export the model to a new folder")
     if table_in_source(source / "enose_trained.c") != bundle.table:
         raise EnoseError(f"{source}: its table is not that of model.bin; export the model again")
     if request.board in _CHIPS and len(bundle.table) > AVR_TABLE_BYTES:

@@ -44,11 +44,17 @@ typedef struct {
 
     /* The rest is private. */
     uint8_t next_fault, changes;
-    int8_t decimals;
-    bool has_decimals, is_count, away;
+    int8_t decimals; /* INT8_MIN until the first value. */
+    bool is_count;
     uint16_t repeats;
-    int32_t previous, baseline, noise, peak, left, closest, extreme;
+    int32_t previous;
 } enose_channel;
+
+/* This is private. It follows one channel through an odour, so only a sniff model needs it. */
+typedef struct {
+    int32_t baseline, noise, peak, left, closest, extreme;
+    bool away;
+} enose_response;
 
 typedef struct {
     enose_model model;
@@ -62,6 +68,7 @@ typedef struct {
 
     /* The rest is private. Times are counted in readings. */
     const int32_t *rules;
+    enose_response *response;
     int32_t *reading, *ring;
     size_t newest, watched;
     int32_t warm_up, countdown, cooled, until_period;

@@ -257,6 +257,6 @@ void enose_start_loop(enose *nose, const int32_t *rules, enose_channel *channels
     nose->number = UINT32_MAX;
     nose->warm_up = nose->countdown = greater(warm_up, 0);
     for (size_t c = 0; c < nose->model.channels; c++) {
-        channels[c] = (enose_channel){.next_fault = ENOSE_NO_READING};
+        channels[c] = (enose_channel){.next_fault = ENOSE_NO_READING, .decimals = INT8_MIN};
     }
 }

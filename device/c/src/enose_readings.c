@@ -47,7 +47,7 @@ void enose_set(enose *nose, size_t channel, int32_t value, int decimals)
 {
     if (channel >= nose->model.channels) return;
     enose_channel *own = nose->channel + channel;
-    if (!own->has_decimals) own->has_decimals = true, own->decimals = (int8_t)decimals;
+    if (own->decimals == INT8_MIN) own->decimals = (int8_t)decimals;
     nose->reading[channel] = enose_times_ten_to(value, own->decimals - decimals);
     int32_t scaled = enose_scale(&nose->model, channel, value, -decimals);
     set_fault(own, magnitude(scaled) == WIDE || magnitude(nose->reading[channel]) == WIDE);
@@ -80,7 +80,8 @@ static bool is_stuck(const enose *nose, enose_channel *channel, int32_t value, u
     if (channel->changes == LIVELY || channel->fault == ENOSE_STUCK) return true;
     if (waits_for_sniff) {
         int32_t last = nose->model.readings - 1;
-        limit = nose->in_window && nose->model.fed >= last ? (uint32_t)last : COUNT_PATIENCE * limit;
+        bool ends = nose->in_window && nose->model.fed >= last;
+        limit = ends ? (uint32_t)last : COUNT_PATIENCE * limit;
     }
     return channel->repeats >= limit || channel->repeats == UINT16_MAX;
 }

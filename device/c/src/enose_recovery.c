@@ -7,7 +7,7 @@
 enum { BACK_SHARE = 16, TURN_SHARE = 8, VALUE_SHARE = 4, PATIENCE = 10 };
 
 /* Half of the least response that can be an onset. */
-static int32_t small_change(const enose *nose, const enose_channel *channel)
+static int32_t small_change(const enose *nose, const enose_response *channel)
 {
     return magnitude(channel->baseline) / rule(nose, LEVEL_SHARE) >> 1;
 }
@@ -16,7 +16,7 @@ static void set_direction(enose *nose, bool falling)
 {
     nose->falling = falling;
     for (size_t c = 0; c < nose->model.channels; c++) {
-        nose->channel[c].extreme = nose->channel[c].left;
+        nose->response[c].extreme = nose->response[c].left;
     }
 }
 
@@ -33,7 +33,7 @@ void enose_freeze_baseline(enose *nose, size_t age)
 {
     int32_t count = nose->model.baseline_readings;
     for (size_t c = 0; c < nose->model.channels; c++) {
-        enose_channel *channel = nose->channel + c;
+        enose_response *channel = nose->response + c;
         int32_t low = WIDE, high = -WIDE, remainder = 0;
         channel->baseline = 0;
         for (size_t older = 0; older < (size_t)count; older++) {
@@ -51,7 +51,7 @@ void enose_freeze_baseline(enose *nose, size_t age)
 /* Take the channel's next `value`. Returns whether its response has moved against the direction of
  * the array, for two readings.
  */
-static bool has_turned(const enose *nose, enose_channel *channel, int32_t value, bool falling)
+static bool has_turned(const enose *nose, enose_response *channel, int32_t value, bool falling)
 {
     int32_t response = value - channel->baseline, before = channel->left;
     if (magnitude(response) > magnitude(channel->peak)) channel->peak = response;
@@ -68,7 +68,7 @@ static bool has_turned(const enose *nose, enose_channel *channel, int32_t value,
 void enose_follow_response(enose *nose, const int32_t *reading)
 {
     for (size_t c = 0; c < nose->model.channels; c++) {
-        has_turned(nose, nose->channel + c, reading[c], false);
+        has_turned(nose, nose->response + c, reading[c], false);
     }
 }
 
@@ -81,7 +81,7 @@ static bool has_settled(enose *nose)
     }
     bool settled = nose->periods > 0;
     for (size_t c = 0; c < nose->model.channels; c++) {
-        enose_channel *channel = nose->channel + c;
+        enose_response *channel = nose->response + c;
         int32_t peak = magnitude(channel->peak), left = channel->left;
         if (channel->away && has_role(nose, c, GAS)) {
             int32_t progress = greater(divide(peak, 2 * BACK_SHARE), small_change(nose, channel));
@@ -98,7 +98,7 @@ static bool has_settled(enose *nose)
 static void begin_new_odour(enose *nose)
 {
     for (size_t c = 0; c < nose->model.channels; c++) {
-        enose_channel *channel = nose->channel + c;
+        enose_response *channel = nose->response + c;
         channel->peak = channel->peak > 0 ? channel->left : -channel->left;
         channel->away = true;
     }
@@ -113,7 +113,7 @@ int enose_follow_recovery(enose *nose)
     bool may_stay = nose->until_period && !nose->periods && !nose->falling;
     for (size_t c = 0; c < nose->model.channels; c++) {
         if (!has_role(nose, c, GAS)) continue;
-        enose_channel *channel = nose->channel + c;
+        enose_response *channel = nose->response + c;
         bool turns = has_turned(nose, channel, nose->reading[c], nose->falling);
         int32_t small = small_change(nose, channel), peak = magnitude(channel->peak);
         int32_t least_change = channel->noise + 2 * small;

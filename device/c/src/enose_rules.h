@@ -44,7 +44,8 @@ int enose_follow_recovery(enose *nose);
 bool enose_find_faults(enose *nose);
 
 /* Start `nose`, whose model is loaded. The latest readings go where the layers' buffers are, since
- * the two are never needed together. `reading` has room for two readings.
+ * the two are never needed together. `reading` has room for two readings. The caller sets
+ * `nose->response` if the model has a baseline.
  */
 void enose_start_loop(enose *nose, const int32_t *rules, enose_channel *channels, int32_t *reading,
                       int32_t warm_up);

@@ -12,7 +12,8 @@ from enose_trainer.nose.model import Nose
 
 AVR_TABLE_BYTES = 60_000
 """An AVR reads its constants with 16-bit addresses, and the sketch has constants too."""
-_CHANNEL_BYTES = 46  # The state of a channel, and its latest reading before and after scaling.
+_CHANNEL_BYTES = 20  # The state of a channel, and its latest reading before and after scaling.
+_RESPONSE_BYTES = 25  # What a sniff model also keeps for each channel, to follow its recovery.
 _AMOUNTS_FLASH = 1_000  # The code that prints amounts.
 _LAYER_FLASH = {Kind.WEIGHTED_DISTANCE: 700, Kind.UNIT_LENGTH: 650, Kind.CLASS_SUM: 300}
 """The code of the larger layers. A program has it only if its model needs it."""
@@ -32,8 +33,8 @@ class _Board:
 # The needs on AVR are measured with arduino-builder and simavr, stack included, and rounded up.
 # Those of the two larger boards are generous allowances for their Arduino cores.
 _BOARDS = {
-    "Uno": _Board(32_256, 2_048, 17_950, 500),
-    "Mega": _Board(253_952, 8_192, 18_150, 520, AVR_TABLE_BYTES),
+    "Uno": _Board(32_256, 2_048, 18_150, 500),
+    "Mega": _Board(253_952, 8_192, 18_350, 520, AVR_TABLE_BYTES),
     "Pico": _Board(2_093_056, 262_144, 120_000, 30_000),
     "ESP32": _Board(1_310_720, 120_000, 350_000, 30_000),
 }
@@ -58,6 +59,7 @@ def fit_boards(nose: Nose, model: FixedModel) -> tuple[Fit, ...]:
     words = len(rules.words) + len(work.places) + len(example) * (channels + 1)
     constants = table_bytes(model) + 4 * words
     variables = 4 * work.words + _CHANNEL_BYTES * channels
+    variables += _RESPONSE_BYTES * channels * bool(model.baseline_readings)
     kinds = {record.kind for record in layer_records(model.layers, model.frontend.width)}
     code = sum(size for kind, size in _LAYER_FLASH.items() if kind in kinds)
     code += _AMOUNTS_FLASH * bool(model.amount_names)
