@@ -242,3 +242,21 @@ def test_files_that_are_named_for_gases_are_no_numbered_repeats(write, tmp_path,
     for name in names:
         write(f"{name}.csv", table(a=ROWS % 13 + 0.5))
     assert set(read_data(tmp_path).labels) == set(names)
+
+
+def test_round_concentrations_are_asked_about(write, answer):
+    amounts = {"H2_ppm": 50 * (ROWS * 7 % 19), "Propane (ppm)": 10 * (ROWS * 5 % 23)}
+    path = write("a.csv", table(a=ROWS % 13 + 0.5, MQ3_ppm=ROWS % 11 * 5, **amounts))
+    dataset = answer(path, "amount_column")
+    assert (dataset.shape, dataset.sensors, len(dataset.amounts)) == ("table", ("a", "MQ3_ppm"), 2)
+    assert answer(path, "sensors").sensors == ("a", "MQ3_ppm", *amounts)
+
+
+def test_set_points_under_the_name_of_a_gas_are_no_sensor(write):
+    text = table(time=ROWS, a=ROWS % 13 + 0.5, NH3=50 * (ROWS // 12), label=NAMES[BLOCKS])
+    assert read_data(write("a.csv", text)).sensors == ("a",)
+
+
+def test_rows_whose_group_keeps_changing_are_a_table(write):
+    dataset = read_data(write("gin.csv", table(a=ROWS % 13 + 0.5, group=ROWS % 4)))
+    assert (dataset.shape, len(dataset.samples)) == ("table", 60)

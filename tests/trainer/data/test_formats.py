@@ -278,3 +278,9 @@ def test_json_records_after_a_time_stamp(write, payload):
     dataset = read_data(write("gin.csv", "".join(lines)))
     assert (dataset.sensors, dataset.rate_hz) == (("mq3",), 0.5)
     assert dataset.samples[0].readings[:, 0].tolist() == [300, 301, 302] * 2
+
+
+def test_an_arduinos_nan_in_a_json_line_is_a_missing_reading(write):
+    text = "".join(f'{{"mq3":{300 + i % 3},"temp":{"nan" if i == 2 else 21}}}\n' for i in range(6))
+    readings = read_data(write("gin.jsonl", text)).samples[0].readings
+    assert (len(readings), str(readings[2].tolist())) == (6, "[302.0, nan]")

@@ -47,8 +47,9 @@ names = st.one_of(
 values = st.floats(-1e12, 1e12)
 
 
+# Among more than five readings, a value that lies far from the others is asked about.
 @EXAMPLES
-@given(names, names, st.lists(st.tuples(values, values), min_size=2, max_size=6))
+@given(names, names, st.lists(st.tuples(values, values), min_size=2, max_size=5))
 def test_a_recording_reads_back_exactly(folder, label, group, readings):
     text = io.StringIO()
     rows = [

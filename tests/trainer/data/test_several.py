@@ -242,3 +242,11 @@ def test_a_date_column_gives_the_order_of_sniffs(write, tmp_path):
     dataset = read_data(tmp_path)
     assert (dataset.clock, dataset.rate_hz) == ("column", 1)
     assert dataset.samples[0].clock_s - dataset.samples[1].clock_s == 3600
+
+
+def test_groups_that_are_a_month_and_a_day_give_the_order(write, tmp_path):
+    write("dataset.toml", r"name_pattern = '(?P<label>[a-z]+)_(?P<group>\d\d_\d\d)'")
+    for name in ("gin_11_02", "rum_10_28"):
+        write(f"{name}.csv", "a\n1.5\n2.5\n")
+    gin, rum = read_data(tmp_path).samples
+    assert gin.clock_s - rum.clock_s == 5 * 86400

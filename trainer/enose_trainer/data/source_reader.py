@@ -203,14 +203,14 @@ class SourceReader:
         card = self.card
         if card.features_per_sensor or any(getattr(card, key) for key in RECORDING_KEYS):
             return bool(card.features_per_sensor)
-        amounts_vary = any(len({run.tag.amount for run in part.runs}) > 1 for part in parts)
-        if not roles.having("label_column") and not card.label_column and not amounts_vary:
-            return False
-        if (seconds := parts[0].times.seconds) is None:
-            return True
-        # A table may be dated. Unlike a log, it changes label on most lines, or they are far apart.
+        # A table may be dated. Unlike a log, it changes tag on most lines, or they are far apart.
         lengths = [run.stop - run.start for part in parts for run in part.runs]
         changes_often = max(lengths) < 10 and np.median(lengths).item() == 1
+        amounts_vary = any(len({run.tag.amount for run in part.runs}) > 1 for part in parts)
+        if not roles.having("label_column") and not card.label_column and not amounts_vary:
+            return changes_often and len(lengths) > len(parts)
+        if (seconds := parts[0].times.seconds) is None:
+            return True
         return changes_often or not 0 < usual_step(seconds) < TABLE_STEP_S
 
     def _label_by_path(self, parts: list[Part], roles: Roles, is_table: bool) -> None:
@@ -254,12 +254,9 @@ class SourceReader:
         """Turn `parts` into samples. The list is emptied on the way, which frees its memory."""
         if cutter.is_table:
             check_samples(self.where, sum(len(p.table.lines) for p in parts), len(cutter.channels))
-        clock, moments = find_clock(
-            [self.source.relative(part.place.file) for part in parts],
-            [part.runs[0].tag.group for part in parts],
-            [part.times for part in parts],
-            self.card,
-        )
+        paths = [self.source.relative(part.place.file) for part in parts]
+        own_groups = [part.runs[0].tag.group for part in parts]
+        clock, moments = find_clock(paths, own_groups, [part.times for part in parts], self.card)
         samples: list[Sample] = []
         rows = 0
         while parts:
@@ -270,7 +267,7 @@ class SourceReader:
                     samples.append(sample)
                     rows += len(sample.readings) * part.table.lines_per_row
                     check_samples(self.where, len(samples))
-        cutter.gaps.tell(self.notes)
+        cutter.tell_of_gaps()
         shape: Shape = "table" if cutter.is_table else "sniffs" if self.card.baseline_s else "clips"
         return Dataset(self.name, shape, cutter.channels, tuple(samples), rows=rows, clock=clock)
 

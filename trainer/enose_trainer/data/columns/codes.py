@@ -26,7 +26,7 @@ from enose_trainer.data.columns.values import (
     is_orderly,
     level_numbers,
 )
-from enose_trainer.data.names import is_part_number
+from enose_trainer.data.names import is_part_number, words
 from enose_trainer.data.notes import Notes, card_line, listed, question, sensor_line
 from enose_trainer.data.paths.search import SPLIT_FOLDERS
 from enose_trainer.data.raw_table import RawTable
@@ -34,8 +34,11 @@ from enose_trainer.data.raw_table import RawTable
 ROWS_PER_PART = {"label": 2, "amount": 3, "group": 3, "file": 4}
 """A sensor can be constant within parts that have fewer rows than this on average."""
 
-_GENERIC = re.compile(r"var|attr|feat|label|class|[vxyf]_?\d", re.IGNORECASE)
-"""Programs call any column `V3` or `feature3`, so such a name does not show a sensor."""
+_GENERIC = re.compile(
+    r"var|attr|feat|label|class|conc|pp[mb]|[vxyf]_?\d|(?!ch\d)([chnos]\d*){2,}(?![a-z])|[hno][23]",
+    re.IGNORECASE,
+)
+"""Any column may be called `V3`, and `NH3` may be an amount, so such names do not show a sensor."""
 
 MOST_LONG_VALUES = 2
 """A table in long format has one or two columns of readings."""
@@ -76,10 +79,6 @@ class Evidence:
 
     def is_small_code(self, name: str) -> bool:
         return self.repeats(name) and are_small_codes(distinct_numbers(self.roles.columns[name]))
-
-    def is_flag(self, name: str) -> bool:
-        columns = self.roles.columns[name]
-        return all(np.isin(column.numbers, (0, 1)).all() for column in columns)
 
 
 def judge_codes(
@@ -181,7 +180,11 @@ def _ask_about_long_format(evidence: Evidence) -> None:
 def _find_one_hot_label(evidence: Evidence, notes: Notes) -> None:
     """Adjacent columns of 0 and 1 are a label if at most one of them is 1 in each row."""
     roles = evidence.roles
-    flags = [name for name in evidence.levels if evidence.is_flag(name)]
+    flags = [
+        name
+        for name in evidence.levels
+        if all(np.isin(c.numbers, (0, 1)).all() for c in roles.columns[name])
+    ]
     values = {name: np.concatenate([c.numbers for c in roles.columns[name]]) for name in flags}
     spans = (flags[a:b] for a, b in combinations(range(min(len(flags), 64) + 1), 2) if b - a > 1)
     for names in sorted(spans, key=len, reverse=True):
@@ -268,6 +271,8 @@ def _leave_out_codes(evidence: Evidence, notes: Notes) -> None:
     if not set(roles.having("sensor")) - found.keys():
         return  # Nothing else could be a sensor.
     roles.role |= found
+    if not roles.having("amount_column"):
+        _ask_about_amounts(evidence, [name for name in names if name not in found])
     for name in (name for name in names if name not in found and evidence.repeats(name)):
         if name not in evidence.named:
             _ask_if_it_gives_the_label(evidence, name, parts["label"])
@@ -276,6 +281,23 @@ def _leave_out_codes(evidence: Evidence, notes: Notes) -> None:
                 f"Column {name!r} is read as a gas sensor, although it holds only a few whole "
                 f"numbers. If it is not one, add {card_line('ignore', [name])} to a card."
             )
+
+
+def _ask_about_amounts(evidence: Evidence, names: list[str]) -> None:
+    """Concentrations that someone has set are round numbers, and a sensor's readings are not."""
+    in_ppm = (n for n in names if {"ppm", "ppb"} & set(words(n)) and n not in evidence.named)
+    values = {name: distinct_numbers(evidence.roles.columns[name]) for name in in_ppm}
+    amounts = [name for name, own in values.items() if len(own) > 2 and not (own % 5).any()]
+    if 0 < len(amounts) < len(evidence.roles.having("sensor")):
+        raise question(
+            evidence.where,
+            f"The concentrations in {listed(map(repr, amounts))} are all round numbers.",
+            {
+                "they are amounts": card_line("amount_column", amounts),
+                "they are readings": card_line("sensors", {name: [name] for name in amounts}),
+                "they are not needed": card_line("ignore", amounts),
+            },
+        )
 
 
 def _ask_if_it_gives_the_label(evidence: Evidence, name: str, labels: Ints | None) -> None:

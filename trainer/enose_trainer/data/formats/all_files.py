@@ -1,14 +1,20 @@
 """Parsing all the files of one source."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from enose_trainer.common.limits import check_values
 from enose_trainer.common.progress import track
 from enose_trainer.data.card import Card
-from enose_trainer.data.formats import edge_impulse_labels, read_file, read_json
+from enose_trainer.data.formats import read_file, read_json
+from enose_trainer.data.formats.edge_impulse_labels import (
+    FILE_NAME,
+    Label,
+    labels_by_file,
+    with_labels,
+)
 from enose_trainer.data.notes import Notes
 from enose_trainer.data.raw_table import Column, EmptyFileError, NoReadingsError, RawTable
 from enose_trainer.errors import EnoseError
@@ -60,11 +66,8 @@ def _without_descriptions(
     names = {key for file, table in found if file.suffix != ".json" for key in table.by_name}
     kept = []
     for file, table in found:
-        if (
-            names
-            and file.suffix == ".json"
-            and 2 * len(names & {*table.by_name}) < len(table.columns)
-        ):
+        is_alike = not names or 2 * len(names & {*table.by_name}) >= len(table.columns)
+        if file.suffix == ".json" and not is_alike:
             notes.warn(f"Left out {file}: its keys are not the columns of the other files.")
         else:
             kept.append((file, table))
@@ -100,21 +103,13 @@ def _with_listed_labels(
     found: list[tuple[Path, RawTable]], card: Card, notes: Notes
 ) -> list[tuple[Path, RawTable]]:
     """Add the labels of an `info.labels` that lies in the files' folder, or in the one above."""
-    folders = {folder for file, _ in found for folder in Path(os.path.abspath(file)).parents[:2]}
-    labels: Mapping[str, edge_impulse_labels.Label] = {}
-    for path in sorted(folder / edge_impulse_labels.FILE_NAME for folder in folders):
-        if path.is_file():
-            labels = {**labels, **edge_impulse_labels.labels_by_file(path, read_json(path, card))}
-    if not any(os.path.abspath(file) in labels for file, _ in found):
+    paths = [os.path.abspath(file) for file, _ in found]
+    labels: dict[str, Label] = {}
+    for info in sorted({folder / FILE_NAME for path in paths for folder in Path(path).parents[:2]}):
+        if info.is_file():
+            labels |= labels_by_file(info, read_json(info, card))
+    if labels.keys().isdisjoint(paths):
         return found
     notes.note("The labels come from Edge Impulse's info.labels.")
-    unlisted = edge_impulse_labels.Label()
-    return [
-        (
-            file,
-            edge_impulse_labels.with_labels(
-                table, file, labels.get(os.path.abspath(file), unlisted)
-            ),
-        )
-        for file, table in found
-    ]
+    own = (labels.get(path, Label()) for path in paths)
+    return [(f, with_labels(t, f, label)) for (f, t), label in zip(found, own, strict=True)]

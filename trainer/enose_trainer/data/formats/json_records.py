@@ -5,6 +5,7 @@ for each, and those rows share the outer record's other values.
 """
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -21,6 +22,8 @@ from enose_trainer.errors import EnoseError
 
 Record = dict[str, str]
 DEEPEST = 20
+_BARE_WORD = re.compile(r'(?<=":) ?(-?inf|nan|ovf)(?=[,}])')
+"""An Arduino prints these in place of a number, and JSON allows them only in quotes."""
 
 
 def is_json_lines(lines: list[str]) -> bool:
@@ -38,7 +41,7 @@ def read_json_lines(file: str, lines: list[str], card: Card, notes: Notes) -> li
         for number, line in numbered:
             parsed = None
             with suppress(ValueError, RecursionError):
-                parsed = json.loads(line.removesuffix(","))
+                parsed = json.loads(_BARE_WORD.sub(r'"\1"', line.removesuffix(",")))
             if isinstance(parsed, dict):
                 yield from ((number, record) for record in _records(file, parsed, DEEPEST))
             elif not line.startswith("{") and not line.endswith("}"):

@@ -40,13 +40,21 @@ def read_sparse(file: str, lines: list[str], notes: Notes) -> RawTable:
         heads.append([*re.split(r"[;,\s]+", head.strip(), maxsplit=1), ""])
         rows.append(_pairs(f"{file}, line {number}", cells))
 
-    indices = np.concatenate([row[:, 0] for row in rows]).astype(int)
+    indices, values = np.concatenate(rows).T
+    owners = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
+    is_bad = ~((indices >= 0) & (indices == np.floor(indices)))
+    is_bad[1:] |= (indices[1:] <= indices[:-1]) & (owners[1:] == owners[:-1])
+    for at in np.flatnonzero(is_bad | (indices > MAX_CHANNELS))[:1]:
+        place = f"{file}, line {numbers[owners[at]]}"
+        if is_bad[at]:
+            raise EnoseError(f"{place}: the indices must be whole numbers that rise along the line")
+        raise EnoseError(f"{place}: index {indices[at]:g} is past the limit of {MAX_CHANNELS}")
+    indices = indices.astype(int)
     first = min(1, indices.min(initial=1))
     width = indices.max(initial=first) + 1 - first
     check_samples(file, len(rows), width)
     features = np.zeros((width, len(rows)))
-    owners = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
-    features[indices - first, owners] = np.concatenate([row[:, 1] for row in rows])
+    features[indices - first, owners] = values
     if len(indices) < features.size:
         notes.guess("Features that a line leaves out are 0, as in the LIBSVM format.")
     roles = {"label": [head[0] for head in heads], "amount": [head[1] for head in heads]}
@@ -73,13 +81,7 @@ def _pairs(place: str, cells: list[str]) -> Floats:
     """The [pairs, 2] indices and values of one line."""
     try:
         pairs = np.array(":".join(cells).split(":") if cells else [], dtype=float)
-        pairs = pairs.reshape(len(cells), 2)
+        return pairs.reshape(len(cells), 2)
     except ValueError as error:
         bad = next((c for c in cells if not re.fullmatch(r"\d+:[-+.\deE]*\d", c)), cells[0])
         raise EnoseError(f"{place}: {bad!r:.60} is not an index:value pair of numbers") from error
-    indices = pairs[:, 0]
-    if not (np.all(np.diff(indices, prepend=-1) > 0) and np.all(indices == np.floor(indices))):
-        raise EnoseError(f"{place}: the indices must be whole numbers that rise along the line")
-    if indices.max(initial=0) > MAX_CHANNELS:
-        raise EnoseError(f"{place}: index {indices[-1]:g} is past the limit of {MAX_CHANNELS}")
-    return pairs

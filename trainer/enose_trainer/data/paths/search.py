@@ -176,10 +176,8 @@ def _data_files(folder: Path, notes: Notes) -> list[Path]:
 def _is_result(file: Path) -> bool:
     """Whether enose wrote the file as a part of a bundle or of a `--results` folder."""
     for folder in file.parents[:LEVELS_UP]:
-        names = listed_files(folder) if (folder / MANIFEST).exists() else {}
-        if file.relative_to(folder).as_posix() in names and {"held_out.csv", "model.bin"} & {
-            *names
-        }:
+        names = set(listed_files(folder) if (folder / MANIFEST).exists() else ())
+        if file.relative_to(folder).as_posix() in names and names & {"held_out.csv", "model.bin"}:
             return True
     return False
 

@@ -1,5 +1,6 @@
 """Cutting a table into samples, once every column has its role."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -11,12 +12,11 @@ from enose_trainer.data.card import Card
 from enose_trainer.data.cells.numbers import is_missing
 from enose_trainer.data.columns.channel_list import unit_factor
 from enose_trainer.data.dataset import Channel, Sample
-from enose_trainer.data.notes import Notes, card_line
+from enose_trainer.data.notes import Notes, card_line, listed
 from enose_trainer.data.raw_table import Column, RawTable
 from enose_trainer.data.samples.missing import (
     MOST_MISSING_SHARE,
     SHORT_GAP,
-    Gaps,
     bridge,
     is_absent,
     long_gaps,
@@ -31,14 +31,14 @@ MISSING = "a missing reading"
 
 @dataclass(frozen=True)
 class Cutter:
-    """What all tables of a data set share. `time_column` is None for a feature table."""
+    """What all tables of a data set share. `gaps` counts each channel's missing readings."""
 
     channels: tuple[Channel, ...]
     is_table: bool
     time_column: str | None
     card: Card
     notes: Notes
-    gaps: Gaps = field(default_factory=Gaps)
+    gaps: Counter[str] = field(default_factory=Counter)
 
     def cut(
         self, table: RawTable, runs: Sequence[Run], seconds: Floats | None, clock: Floats | None
@@ -68,7 +68,7 @@ class Cutter:
             time_s = None if seconds is None else elapsed(seconds[rows])
             if not self.is_table and absent[rows].any():
                 bridge(values, bridged := absent[rows], time_s)
-                self.gaps.bridged.update(self._by_channel(bridged))
+                self._count_gaps(bridged)
             first = rows[0]
             yield Sample(
                 values,
@@ -81,6 +81,15 @@ class Cutter:
                 None if table.exposures is None else int(table.exposures[first]),
                 None if clock is None else float(clock[first]),
                 bridged,
+            )
+
+    def tell_of_gaps(self) -> None:
+        """Say what happened to the missing readings of all tables that were cut."""
+        if counts := listed(f"{n:,} in {name!r}" for name, n in self.gaps.items() if n):
+            self.notes.warn(
+                f"Rows with a missing reading are left out: {counts}."
+                if self.is_table
+                else f"Missing readings are bridged from their neighbours: {counts}."
             )
 
     def _readings(self, table: RawTable) -> tuple[Floats, Bools, Bools]:
@@ -117,9 +126,9 @@ class Cutter:
             f"{card_line('skip_bad_lines', True)} leaves such lines out."
         )
 
-    def _by_channel(self, marked: Bools) -> dict[str, int]:
-        counts = zip(self.channels, marked.sum(axis=0).tolist(), strict=True)
-        return {channel.name: count for channel, count in counts if count}
+    def _count_gaps(self, absent: Bools) -> None:
+        names = (channel.name for channel in self.channels)
+        self.gaps.update(dict(zip(names, absent.sum(axis=0).tolist(), strict=True)))
 
     def _incomplete_rows(self, table: RawTable, absent: Bools) -> Bools:
         """The rows of a feature table that lack a reading. They have no neighbours in time."""
@@ -129,7 +138,7 @@ class Cutter:
             problem = f"the value is missing, here and in {absent[:, place].sum() - 1} more rows"
             raise self._gap(table, int(absent[:, place].argmax()), place, problem)
         self.notes.skip(MISSING, int(lost.sum()))
-        self.gaps.lost_rows.update(self._by_channel(absent))
+        self._count_gaps(absent)
         return lost
 
     def _torn_rows(self, table: RawTable, torn: Bools) -> Bools:

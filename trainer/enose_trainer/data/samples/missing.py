@@ -1,8 +1,6 @@
 """Readings that are missing: empty cells, and codes such as -200 that stand for them."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,7 +9,7 @@ from enose_trainer.data.card import Card
 from enose_trainer.data.cells.numbers import is_missing
 from enose_trainer.data.columns.roles import Roles
 from enose_trainer.data.columns.values import ADC_LIMITS
-from enose_trainer.data.notes import Notes, card_line, listed, question
+from enose_trainer.data.notes import Notes, card_line, question
 from enose_trainer.data.raw_table import Column
 
 SHORT_GAP = 5
@@ -91,25 +89,6 @@ def _extent(columns: Sequence[Column], without: Sequence[float]) -> tuple[int, f
         if len(values := column.numbers[kept]):
             count, low, high = count + len(values), min(low, values.min()), max(high, values.max())
     return count, float(low), float(high)
-
-
-@dataclass
-class Gaps:
-    """For each channel, the readings that were bridged and the table rows that were lost."""
-
-    bridged: Counter[str] = field(default_factory=Counter)
-    lost_rows: Counter[str] = field(default_factory=Counter)
-
-    def tell(self, notes: Notes) -> None:
-        def by_channel(counts: Counter[str]) -> str:
-            return listed(f"{count:,} in {name!r}" for name, count in counts.items())
-
-        if self.bridged:
-            notes.warn(
-                f"Missing readings are bridged from their neighbours: {by_channel(self.bridged)}."
-            )
-        if self.lost_rows:
-            notes.warn(f"Rows with a missing reading are left out: {by_channel(self.lost_rows)}.")
 
 
 def long_gaps(absent: Bools) -> Bools:
