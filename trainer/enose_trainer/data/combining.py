@@ -1,8 +1,7 @@
 """Joining data sets that were read with different cards into one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -55,25 +54,20 @@ def _check_agreement(first: Dataset, other: Dataset, notes: Notes) -> None:
                 f"{other.source}: its {key} is {getattr(other, key)}, and that of {first.source} "
                 f"is {getattr(first, key)}. They cannot be used together."
             )
-    check_same_sensors(first.rig, other.rig, first.sensors, first.source, other.source)
+    ours, theirs = (
+        own if isinstance(own := part.rig.get("sensors"), dict) else {} for part in (first, other)
+    )
+    for sensor in first.sensors:
+        if sensor in ours and sensor in theirs and ours[sensor] != theirs[sensor]:
+            raise EnoseError(
+                f"{other.source}: sensor {sensor!r} has another chip, circuit or heater profile "
+                f"here than in {first.source}, so their readings cannot be used together"
+            )
     if first.rate_hz and other.rate_hz and abs(other.rate_hz / first.rate_hz - 1) > SAME_RATE_SHARE:
         notes.warn(
             f"{other.source} has {other.rate_hz:g} readings a second. It is resampled to the "
             f"{first.rate_hz:g} of {first.source} (card key: rate_hz)."
         )
-
-
-def check_same_sensors(
-    rig: Mapping[str, Any], other: Mapping[str, Any], sensors: Sequence[str], name: str, where: str
-) -> None:
-    """Refuse two descriptions of rigs in which one of `sensors` ran under other conditions."""
-    ours, theirs = (own if isinstance(own := r.get("sensors"), dict) else {} for r in (rig, other))
-    for sensor in sensors:
-        if sensor in ours and sensor in theirs and ours[sensor] != theirs[sensor]:
-            raise EnoseError(
-                f"{where}: sensor {sensor!r} has another chip, circuit or heater profile here than "
-                f"in {name}, so their readings cannot be used together"
-            )
 
 
 def _with_channels(part: Dataset, channels: Sequence[Channel], notes: Notes) -> Sequence[Sample]:

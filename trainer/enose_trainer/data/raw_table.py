@@ -100,8 +100,8 @@ class RawTable:
     def column(self, name: str | None) -> Column | None:
         return self.by_name.get(fold(name)) if name else None
 
-    def place(self, row: int, column: Column) -> str:
-        return f"{self.file}, line {self.lines[row]}, column {column.name!r}"
+    def place(self, row: int, name: str) -> str:
+        return f"{self.file}, line {self.lines[row]}, column {name!r}"
 
     def take(self, rows: Ints | slice) -> "RawTable":
         return replace(

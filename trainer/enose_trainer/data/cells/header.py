@@ -73,13 +73,8 @@ def find_header(
     if not headers:
         if above and not card.columns:
             _refuse_misfit_header(file, above[-1], shape.width)
-        return Header(
-            shape.width,
-            shape.numeric,
-            _start_without_header(above, first, shape, notes),
-            None,
-            None,
-        )
+        start = _start_without_header(above, first, shape, notes)
+        return Header(shape.width, shape.numeric, start, None, None)
 
     # The header is the last row of text, unless that row holds units or failed readings.
     worded = [row for row in headers if not _is_units(row.cells)] or headers[:1]

@@ -1,6 +1,6 @@
 """From the time column and the date column to seconds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,22 +48,18 @@ class Times:
 
 def is_clock_text(column: Column) -> bool:
     """Whether the cells are dates or times of day."""
-    cells = _some_cells(column)
-    return 2 * sum(map(is_date_or_time, cells)) > len(cells)
+    return _most_cells(column, is_date_or_time)
 
 
 def holds_dates(column: Column) -> bool:
     """Whether the cells say on which day a row was recorded."""
-    if is_clock_text(column):
-        cells = _some_cells(column)
-        return 2 * sum(map(has_date, cells)) > len(cells)
-    return epoch_unit(column.numbers) is not None
+    is_text = is_clock_text(column)
+    return _most_cells(column, has_date) if is_text else epoch_unit(column.numbers) is not None
 
 
-def _some_cells(column: Column) -> Sequence[str]:
-    if column.texts is None:
-        return []
-    return [column.cell(row) for row in sample_of(range(len(column.numbers)))]
+def _most_cells(column: Column, fits: Callable[[str], bool]) -> bool:
+    rows = () if column.texts is None else sample_of(range(len(column.texts)))
+    return 2 * sum(fits(column.cell(row)) for row in rows) > len(rows)
 
 
 def epoch_unit(values: Floats) -> str | None:

@@ -29,6 +29,14 @@ from enose_trainer.errors import EnoseError
 MISSING = "a missing reading"
 
 
+def _refusal(table: RawTable, row: int, name: str, problem: str) -> EnoseError:
+    return EnoseError(
+        f"{table.place(row, name)}: {problem}. Correct the file, or add a line to a card: "
+        f"{card_line('ignore', [name])} leaves the column out, and "
+        f"{card_line('skip_bad_lines', True)} leaves such lines out."
+    )
+
+
 @dataclass(frozen=True)
 class Cutter:
     """What all tables of a data set share. `gaps` counts each channel's missing readings."""
@@ -117,14 +125,7 @@ class Cutter:
         problem = "the value is missing" if is_missing(text) else f"{text!r:.60} is not a number"
         if np.isfinite(column.numbers[row]):
             problem = f"{text} is past the limit of {MAX_MAGNITUDE:g}"
-        raise self._refusal(table, row, column, problem)
-
-    def _refusal(self, table: RawTable, row: int, column: Column, problem: str) -> EnoseError:
-        return EnoseError(
-            f"{table.place(row, column)}: {problem}. Correct the file, or add a line to a card: "
-            f"{card_line('ignore', [column.name])} leaves the column out, and "
-            f"{card_line('skip_bad_lines', True)} leaves such lines out."
-        )
+        raise _refusal(table, row, column.name, problem)
 
     def _count_gaps(self, absent: Bools) -> None:
         names = (channel.name for channel in self.channels)
@@ -136,7 +137,9 @@ class Cutter:
         if lost.sum() > max(2, MOST_MISSING_SHARE * len(lost)) and not self.card.skip_bad_lines:
             place = int(absent.sum(axis=0).argmax())
             problem = f"the value is missing, here and in {absent[:, place].sum() - 1} more rows"
-            raise self._gap(table, int(absent[:, place].argmax()), place, problem)
+            raise _refusal(
+                table, int(absent[:, place].argmax()), self.channels[place].name, problem
+            )
         self.notes.skip(MISSING, int(lost.sum()))
         self._count_gaps(absent)
         return lost
@@ -164,15 +167,10 @@ class Cutter:
                     f"the value is missing in {long[:, place].sum()} of {len(rows)} readings, "
                     "which is too long a gap to bridge"
                 )
-                raise self._gap(table, rows[row], place, problem)
+                raise _refusal(table, rows[row], self.channels[place].name, problem)
             self.notes.skip(MISSING, int(long.any(axis=1).sum()))
             rows = rows[~long.any(axis=1)]
         return rows
-
-    def _gap(self, table: RawTable, row: int, place: int, problem: str) -> EnoseError:
-        column = table.column(self.channels[place].name)
-        assert column is not None
-        return self._refusal(table, row, column, problem)
 
     def _pieces(self, run: Run, restarts: Ints, usable: Bools) -> list[Ints]:
         rows = run.start + np.flatnonzero(usable[run.start : run.stop])

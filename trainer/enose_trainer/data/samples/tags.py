@@ -99,7 +99,9 @@ def find_runs(
         try:
             return name_of(text)
         except EnoseError:
-            return checked_name(text, table.file if column is None else table.place(row, column))
+            return checked_name(
+                text, table.file if column is None else table.place(row, column.name)
+            )
 
     runs: list[Run] = []
     for start, stop in pairwise([0, *(np.flatnonzero(changes) + 1).tolist(), len(table.lines)]):
@@ -183,7 +185,7 @@ def _amounts(
         values[known, place] = np.clip(column.numbers[known], -1e200, 1e200) * factor
         is_odd = known & ~(np.abs(values[:, place]) <= MAX_MAGNITUDE)
         for row in range(rows) if card.amounts else np.flatnonzero(is_odd).tolist():
-            where = table.place(row, column)
+            where = table.place(row, name)
             values[row, place] = _amount(column.cell(row), values[row, place], where, card)
     return values
 
