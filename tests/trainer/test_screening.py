@@ -20,6 +20,7 @@ from enose_trainer.screening.choice import Tolerance, choose
 from enose_trainer.screening.folds import Folds, Problem, Score
 from enose_trainer.screening.fronts import SENSOR_SEARCH, Limits, find_fronts
 from enose_trainer.screening.quick_models import LEAST_SHRINKAGE, Linear
+from enose_trainer.screening.request import set_limits
 from enose_trainer.screening.results import SensorSet
 from enose_trainer.screening.searches import Found
 from enose_trainer.simulation import simulate
@@ -67,6 +68,12 @@ def test_four_informative_sensors_of_32_are_found():
     assert [point.sensors for point in screening.front if point.chosen] == [screening.sensors]
     assert all(screening.frequency[sensor] == 1 for sensor in screening.sensors)
     assert sum(screening.frequency.values()) < 6
+
+
+@pytest.mark.parametrize(("sensors", "keep", "most"), [(6, [], 6), (40, [], 32), (40, ["s1"], 33)])
+def test_by_default_every_size_up_to_32_more_than_the_kept_is_searched(sensors, keep, most):
+    dataset = simulated(noise(sensors, 6), np.arange(6) % 2)
+    assert set_limits(dataset, dataset.sensors, None, None, keep, None).sizes == range(1, most + 1)
 
 
 def test_shuffled_labels_raise_the_search_s_score_but_not_the_reported_accuracy():
