@@ -11,6 +11,7 @@ import signal
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from typing import Any, TypeVar
@@ -72,14 +73,19 @@ def _in_threads(tasks: Sequence[Callable[[], Any]], workers: int) -> Iterator[by
 
 def _in_processes(tasks: Sequence[Callable[[], Any]], workers: int) -> Iterator[bytes]:
     context = multiprocessing.get_context("fork")
-    with ProcessPoolExecutor(workers, context, _start_worker, (tasks,)) as pool:
-        try:
-            yield from pool.map(_run_inherited, range(len(tasks)))
-        except BrokenProcessPool:
-            raise EnoseError(
-                "a worker process was stopped, perhaps because the memory ran out. To work on one "
-                "core, set the environment variable LOKY_MAX_CPU_COUNT to 1"
-            ) from None
+    pool = ProcessPoolExecutor(workers, context, _start_worker, (tasks,))
+    try:
+        # `pool.map` would cancel its tasks after Ctrl-C in a way that prints a traceback.
+        futures = deque(pool.submit(_run_inherited, index) for index in range(len(tasks)))
+        while futures:
+            yield futures.popleft().result()
+    except BrokenProcessPool:
+        raise EnoseError(
+            "a worker process was stopped, perhaps because the memory ran out. To work on one "
+            "core, set the environment variable LOKY_MAX_CPU_COUNT to 1"
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _start_worker(tasks: Sequence[Callable[[], Any]]) -> None:
