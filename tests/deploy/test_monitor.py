@@ -4,13 +4,17 @@ import csv
 import logging
 import shutil
 from datetime import UTC, datetime
+from itertools import pairwise
 
 import pytest
 
 from enose_deploy.flash import flash
 from enose_deploy.link import connect
 from enose_deploy.monitor import monitor
+from enose_deploy.monitor_log import csv_log
 from enose_deploy.record import record
+from enose_deploy.rig import rig_text
+from enose_deploy.session import rig_session
 from enose_trainer.data import read_data
 from enose_trainer.errors import EnoseError
 from enose_trainer.recipe import Recipe
@@ -118,3 +122,20 @@ def test_a_log_has_the_date_and_can_be_added_to(tmp_path):
     with pytest.raises(EnoseError, match="other columns"):
         monitor("virtual", log_file=log, append=True)
     assert log.read_bytes() == b"my own table"
+
+
+def test_the_times_of_a_log_include_the_sleeps_of_a_duty_cycle(tmp_path):
+    text = rig_text("bme688", "pico") + "\n[duty_cycle]\nscans = 5\nsleeps = 10\n"
+    rig = rig_in(tmp_path, text)
+    events = []
+    with rig_session("virtual", rig) as session:
+        instrument = session.instrument
+        with csv_log(tmp_path / "log.csv", instrument) as observer:
+            instrument.observers += [observer, events.append]
+            for _ in range(3):
+                session.sniff("gin", "gin")
+    numbers = [event["reading"] for event in events if event["event"] == "reading"]
+    rows = csv.DictReader((tmp_path / "log.csv").read_text(encoding="utf-8").splitlines())
+    scans = [round(float(row["time_s"]) * rig.rate_hz) for row in rows]
+    steps = [later - earlier for earlier, later in pairwise(scans)]
+    assert len(steps) > 10 and steps == [11 if number % 5 == 0 else 1 for number in numbers[1:]]
