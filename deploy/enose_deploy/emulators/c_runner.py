@@ -106,7 +106,7 @@ class _Host(_Compiled):
     def __init__(self, source: Path, scratch: Path) -> None:
         super().__init__(os.environ.get("CC") or "cc", _HOST_ADVICE)
         self._program = scratch / "replay.exe"
-        self._compile(source, "host.c", self._program, "-O2")
+        self._compile(source, "host.c", self._program, "-O1")
 
     def _replay(self, tasks: list[bytes]) -> str:
         return _call(self._program, given=b"".join(tasks)).stdout.decode().replace(";", "\n")
