@@ -49,6 +49,7 @@ def test_classes_without_new_samples_move_with_the_others():
 def test_one_sample_a_class_is_enough_and_claims_no_held_out_figure():
     result = calibrate(table_nose(), aged(blobs(rows=1, seed=2)))
     assert result.after is None
+    assert "only one new recording" in result.warnings[0]
     assert evaluate(result.nose, aged(blobs(seed=1))).accuracy > 0.97
 
 
@@ -145,6 +146,20 @@ def test_independent_samples_that_are_sorted_by_label_keep_their_figure():
         ordered = replace(data, samples=tuple(sorted(data.samples, key=lambda s: s.label)))
         result = calibrate(table_nose(), ordered)
         assert (result.after, result.warnings) == (1, ())
+
+
+@pytest.mark.parametrize(
+    ("rows", "odour", "after"), [(5, 1, 1), (5, 0.2, None), (5, -1, None), (30, 1, None)]
+)
+def test_short_drifting_runs_keep_their_figure_if_they_differ_as_trained(rows, odour, after):
+    trained = blobs()
+    levels = np.log([[s.readings[0] for s in trained.samples if s.label == k] for k in "abc"])
+    means = levels.mean() + odour * (levels.mean(axis=1) - levels.mean())
+    readings = np.exp(means.repeat(rows, axis=0) + np.linspace(0, 0.05, 3 * rows)[:, None])
+    result = calibrate(table_nose(), table(readings, np.repeat(list("abc"), rows)))
+    assert result.after == after
+    assert ("may be too high" if after else "cannot be measured") in result.warnings[0]
+    assert result.nose.threshold >= table_nose().threshold
 
 
 def test_calibration_samples_count_as_seen_from_then_on():

@@ -26,7 +26,12 @@ from enose_trainer.fitting.tuning import HeldOutFold, Tuning, tune
 from enose_trainer.health import numbered_labels
 from enose_trainer.nose.layers import ClassSum, Layer, append
 from enose_trainer.nose.model import ClassStatistics, Examples, Nose
-from enose_trainer.stats.near_copies import may_be_consecutive, measure_runs
+from enose_trainer.stats.near_copies import (
+    LONG_RUN,
+    is_unbroken,
+    may_be_consecutive,
+    measure_runs,
+)
 from enose_trainer.stats.order import means_by, numbered
 
 # The new samples give this share of the covariance, once they have this many degrees of freedom.
@@ -35,7 +40,19 @@ ENOUGH_FREEDOM = 10
 DRIFT_SHARE = 0.1  # Directions in which the classes have moved are trusted less from now on.
 FOLDS = 5
 GAUSSIAN_INVERSE_TEMPERATURE = 0.5  # This turns squared distances into Gaussian probabilities.
+# The differences between the labels resemble the trained ones if they have at least this share of
+# their size, and if the cosine of the angle between the two is at least this large.
+LEAST_SIZE = 1 / 3
+LEAST_COSINE = 0.25
 
+ONE_RECORDING = (
+    "A label has only one new recording, so the accuracy after calibration cannot be measured. "
+    "Present each odour several times, and take turns."
+)
+ONE_RUN = (
+    "The new samples of a label are much like their neighbours, so the accuracy after calibration "
+    "may be too high. For a better figure, present each odour several times, and take turns."
+)
 NEAR_COPIES = (
     "The new samples of a label follow each other closely, as the near copies in a log do. They "
     "count as one measurement, so the accuracy after calibration cannot be measured. Present each "
@@ -52,7 +69,8 @@ class Calibration:
         samples: The number of new samples.
         before: The accuracy of the old nose on them. It is None for a nose without classes.
         after: The accuracy of the new nose, with each recording or run of near copies held out.
-            It is also None if some label has only one of these.
+            It is also None if some label has only one of these, and a warning then says so. Short
+            runs that differ as the trained labels do are held out recording by recording.
         added: The labels that the nose did not know before.
         uncovered: The labels that had no new sample.
         warnings: What a user should know about the new nose and these figures.
@@ -98,17 +116,7 @@ def calibrate(nose: Nose, dataset: Dataset, seed: int = 0) -> Calibration:
     new = Examples(levels, label_numbers(labels, samples), amounts)
     labels, new = _without_empty_classes(nose, labels, new)
 
-    responses = nose.frontend.responses(new.levels)
-    runs = measure_runs(dataset, cuts.sample, responses)
-    near_copies = may_be_consecutive(runs, responses)
-    folds = _held_out_folds(nose, new, runs.run if near_copies else runs.recording, seed)
-    right = [hit for fold in folds for hit in fold.distances.argmin(axis=1) == fold.truth]
-    all_held_out = len(right) == len(new.classes)
-    lone_run = near_copies and not all_held_out
-    if folds and not lone_run:
-        tuning = tune(folds)
-    else:
-        tuning = _cautious_tuning(nose, new, runs.recording, seed)
+    tuning, after, caution = _cross_validate(nose, dataset, cuts, new, seed)
     uncovered = tuple(k for number, k in enumerate(nose.labels) if number not in new.classes)
     if uncovered:  # Nothing shows that these classes fit a smaller threshold.
         tuning = replace(tuning, threshold=max(tuning.threshold, nose.threshold))
@@ -120,11 +128,11 @@ def calibrate(nose: Nose, dataset: Dataset, seed: int = 0) -> Calibration:
         _having_seen(updated, dataset, cuts),
         len(dataset.samples),
         before=before if labels else None,
-        after=float(np.mean(right)) if labels and all_held_out else None,
+        after=after if labels else None,
         added=labels[len(nose.labels) :],
         uncovered=uncovered,
         warnings=(
-            *([NEAR_COPIES] if labels and lone_run else []),
+            *([caution] if labels and caution else []),
             *_warnings(nose, amounts, uncovered, seen),
         ),
     )
@@ -165,6 +173,48 @@ def _warnings(nose: Nose, amounts: Floats, uncovered: tuple[str, ...], seen: int
         yield f"The new samples have no {which}, so these estimates are not corrected for drift."
 
 
+def _cross_validate(
+    nose: Nose, dataset: Dataset, cuts: Cuts, new: Examples, seed: int
+) -> tuple[Tuning, float | None, str]:
+    """The tuning and the accuracy on held-out samples, and a warning if that figure is in doubt."""
+    responses = nose.frontend.responses(new.levels)
+    runs = measure_runs(dataset, cuts.sample, responses)
+    near_copies = may_be_consecutive(runs, responses)
+    folds = _held_out_folds(nose, new, runs.run if near_copies else runs.recording, seed)
+    if (accuracy := _accuracy(folds, new)) is not None:
+        return tune(folds), accuracy, ""
+    if near_copies:
+        folds = _held_out_folds(nose, new, runs.recording, seed)
+    accuracy = _accuracy(folds, new)
+    tuning = tune(folds) if folds and not near_copies else _cautious(nose, tune(folds))
+    if accuracy is None:
+        return tuning, None, ONE_RECORDING
+    # Separate exposures drift from one to the next too. But unlike pieces of a log of clean air,
+    # they jump where the label changes, and they differ as the model expects.
+    longest = np.bincount(runs.run[np.unique(runs.recording, return_index=True)[1]]).max()
+    is_log = (runs.near_copies and longest > LONG_RUN) or is_unbroken(runs, responses)
+    if is_log or not _differ_as_trained(nose, new):
+        return tuning, None, NEAR_COPIES
+    return tuning, accuracy, ONE_RUN
+
+
+def _accuracy(folds: list[HeldOutFold], new: Examples) -> float | None:
+    """The held-out accuracy, or None if some of the `new` windows could not be held out."""
+    right = [hit for fold in folds for hit in fold.distances.argmin(axis=1) == fold.truth]
+    return float(np.mean(right)) if len(right) == len(new.classes) else None
+
+
+def _differ_as_trained(nose: Nose, new: Examples) -> bool:
+    """Whether the known labels differ from each other much as they did in training."""
+    known = np.intersect1d(new.classes, np.arange(len(nose.labels)))
+    if len(known) < 2:
+        return False
+    means = nose.statistics.means, means_by(new.classes, _features(nose, new.levels))
+    then, now = ((values[known] - values[known].mean(axis=0)).ravel() for values in means)
+    old_size, size = np.linalg.norm(then), np.linalg.norm(now)
+    return bool(size > LEAST_SIZE * old_size and then @ now > LEAST_COSINE * old_size * size)
+
+
 def _held_out_folds(nose: Nose, new: Examples, unit: Ints, seed: int) -> list[HeldOutFold]:
     """Calibrate without each fold in turn, and measure its windows. A `unit` is kept whole."""
     _, first, which = np.unique(unit, return_index=True, return_inverse=True)
@@ -185,13 +235,12 @@ def _held_out_folds(nose: Nose, new: Examples, unit: Ints, seed: int) -> list[He
     return folds
 
 
-def _cautious_tuning(nose: Nose, new: Examples, recording: Ints, seed: int) -> Tuning:
+def _cautious(nose: Nose, tuned: Tuning) -> Tuning:
     """A tuning for when too few samples are independent of the others.
 
     Near copies would give too much confidence and too small a threshold. So they may only lower
     the confidence and raise the threshold.
     """
-    tuned = tune(_held_out_folds(nose, new, recording, seed))
     return Tuning(
         min(tuned.inverse_temperature, GAUSSIAN_INVERSE_TEMPERATURE),
         max(tuned.threshold, nose.threshold),

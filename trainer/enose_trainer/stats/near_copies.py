@@ -120,6 +120,12 @@ def first_windows(order: Order, recording: Ints) -> Ints:
     return order.sequence[np.sort(np.unique(recording[order.sequence], return_index=True)[1])]
 
 
+def recordings_in_order(runs: Runs, values: Floats) -> tuple[Ints, Floats]:
+    """The first window and the mean `values` of each recording, in the order of recording."""
+    first = first_windows(runs.order, runs.recording)
+    return first, means_by(runs.recording, values)[runs.recording[first]]
+
+
 def compare_neighbours(points: Floats, kind: Ints, adjacent: Bools) -> Neighbours:
     """Compare the differences between neighbours with those between any two points of one kind.
 
@@ -145,19 +151,24 @@ def may_be_consecutive(runs: Runs, features: Floats) -> bool:
     It combines the evidence of all features. It also notices one unbroken log that was cut into
     labels: such a log changes no more where the label changes than anywhere else.
     """
-    first = first_windows(runs.order, runs.recording)
-    points = means_by(runs.recording, features)[runs.recording[first]]
+    first, points = recordings_in_order(runs, features)
     inside = np.diff(runs.run[first]) == 0
     within = compare_neighbours(points, numbered(runs.answer[first]), inside)
     likeness = 1 - within.ratios.mean()
     errors = likeness * np.sqrt(within.pairs * within.directions)
     if runs.near_copies or (likeness > 1 - FEW_NEAR_RATIO and errors > FEW_NEAR_ERRORS):
         return True
-    one_kind = np.zeros_like(first)
+    overall = compare_neighbours(points, np.zeros_like(first), inside)
+    return overall.are_near_copies and is_unbroken(runs, features)
+
+
+def is_unbroken(runs: Runs, features: Floats) -> bool:
+    """Whether the readings change about as little from run to run as they do within a run."""
+    first, points = recordings_in_order(runs, features)
+    inside, one_kind = np.diff(runs.run[first]) == 0, np.zeros_like(first)
     steps, jumps = (compare_neighbours(points, one_kind, pairs) for pairs in (inside, ~inside))
-    if not steps.are_near_copies or not jumps.pairs:
-        return False
-    return bool(np.quantile(jumps.ratios - MOST_JUMP * steps.ratios, 1 - FEATURE_QUANTILE) < 0)
+    excess = np.quantile(jumps.ratios - MOST_JUMP * steps.ratios, 1 - FEATURE_QUANTILE)
+    return bool(jumps.pairs and excess < 0)
 
 
 def copies_across_groups(runs: Runs, levels: Floats) -> tuple[float, tuple[int, int]]:
@@ -167,8 +178,8 @@ def copies_across_groups(runs: Runs, levels: Floats) -> tuple[float, tuple[int, 
     are to their nearest neighbour. The rows of a log are also near copies if they were dealt out
     among the groups: either row by row, or so that each group holds a thinned copy of each run.
     """
-    first = first_windows(runs.order, runs.recording)[:MOST_COMPARED]
-    points = means_by(runs.recording, levels.reshape(len(levels), -1))[runs.recording[first]]
+    first, points = recordings_in_order(runs, levels.reshape(len(levels), -1))
+    first, points = first[:MOST_COMPARED], points[:MOST_COMPARED]
     points = (points - points.mean(axis=0)) / np.maximum(points.std(axis=0), 1e-12)
     group = runs.group[first]
     searched = np.unique(np.linspace(0, len(first) - 1, MOST_SEARCHED).astype(int))
