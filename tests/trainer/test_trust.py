@@ -16,7 +16,7 @@ from enose_trainer.recipe import Recipe
 from enose_trainer.training import train
 from tests.noses import blobs, sniff_training, sniffs, table
 
-CASES = Path(__file__).parent / "cases"
+CASES = Path(__file__).parents[1] / "cases"
 QUICK = Recipe("pnn", "lda")
 LINEAR = Recipe("linear", "none")
 ODOURS = {"a": (0, 0, 0), "b": (0.5, -0.2, 0), "c": (0, 0.5, -0.4), "air": (-0.9, -0.9, -0.9)}
@@ -133,10 +133,41 @@ def test_rounds_in_a_fixed_order_are_not_accused():
 
 
 def test_without_groups_only_a_known_interleaved_order_is_evidence():
-    labels = list("abc") * 12
+    labels = np.random.default_rng(0).permutation(list("abc") * 12)
     assert trust_of(rows(labels))[0] == "unproven"  # The rows may have been shuffled.
     assert trust_of(rows(labels, clock=True))[0] == "good"
     assert trust_of(rows(labels, np.linspace(0, 0.2, 36)))[0] == "good"  # Drift confirms the order.
+    assert trust_of(rows(list("abccabbca") * 4))[0] == "good"  # No shuffle gives complete rounds.
+
+
+def test_blocks_that_were_sorted_by_repeat_do_not_count_as_interleaved():
+    time = np.linspace(0, 1, 36).reshape(3, 12).T.ravel()
+    training = train(rows(list("abc") * 12, time, odour=0), QUICK)
+    assert training.held_out.accuracy > 0.8
+    assert "differ in the same direction" in training.trust.reason
+
+
+def test_the_same_blocks_on_unmarked_days_do_not_count_as_interleaved():
+    labels, _, time = blocks("abc", days=6)
+    training = train(rows(labels, time, odour=0), QUICK)
+    assert training.held_out.accuracy > 0.8
+    assert "differ in the same direction" in training.trust.reason
+
+
+@pytest.mark.parametrize(("turns", "repeats"), [("abab", 5), ("ababab", 1), ("abcabc", 1)])
+def test_the_same_few_turns_on_every_warm_up_curve_are_not_good(turns, repeats):
+    labels, days, time = blocks(turns, repeats, days=6)
+    data = rows(labels, np.exp(-2 * time), odour=0, days=days, clock=True)
+    training = train(data, Recipe("pnn", "none"))
+    assert training.held_out.accuracy > 0.75
+    assert "change more with the time" in training.trust.reason
+
+
+def test_three_rounds_of_two_labels_on_many_days_are_not_accused():
+    labels, days, time = blocks("ab" * 3, repeats=1, days=20)
+    training = train(rows(labels, 0.05 * time, days=days, clock=True), QUICK)
+    assert training.controls.order > 0.65
+    assert training.trust.level == "good"
 
 
 def test_shuffling_a_confounded_table_does_not_make_it_good():

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import stats
 
 from enose_trainer.common.arrays import Bools, Floats, Ints
 from enose_trainer.data.dataset import Dataset
@@ -134,3 +135,22 @@ def fewest_returns(order: Order, classes: Ints) -> int:
         counts = np.bincount(visits, minlength=present[-1] + 1)
         fewest = int(counts[present[present != number]].min(initial=fewest))
     return fewest
+
+
+def luck_of_rounds(classes: Ints, sessions: Ints) -> float:
+    """The probability that a shuffle would give this many rounds that hold every class once.
+
+    Args:
+        classes: The class of each sample, in order.
+        sessions: A number for each sample. The rounds start again wherever it changes.
+
+    >>> steps = np.arange(18)
+    >>> luck_of_rounds(steps % 3, steps * 0) < 0.001, luck_of_rounds(steps // 6, steps * 0)
+    (True, 1.0)
+    """
+    size = len(set(classes))
+    parts = np.split(classes, np.flatnonzero(np.diff(sessions)) + 1)
+    rounds = np.vstack([part[: len(part) // size * size].reshape(-1, size) for part in parts])
+    complete = np.diff(np.sort(rounds), axis=1).all(axis=1).sum()
+    chance = np.prod(np.arange(1, size + 1) / size)
+    return float(stats.binom.sf(complete - 1, len(rounds), chance))

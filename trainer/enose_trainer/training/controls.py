@@ -26,6 +26,8 @@ from enose_trainer.training.splits import Split
 ALARM_GAIN = 0.25
 ALARM_ERRORS = 3.0
 CERTAIN_GAIN = 0.9
+# Even in sound rounds such as A B A B A B, the place in the day names the first and the last label.
+ALARM_GAIN_IN_TURNS = 0.5
 TREES = 40
 NEIGHBOURS = 3
 
@@ -34,7 +36,13 @@ Attempt: TypeAlias = tuple[Any, Floats]
 
 
 def run_controls(
-    table: FeatureTable, split: Split, runs: Runs, hidden: HiddenSniffs | None, *, in_order: bool
+    table: FeatureTable,
+    split: Split,
+    runs: Runs,
+    hidden: HiddenSniffs | None,
+    *,
+    in_order: bool,
+    in_turns: bool,
 ) -> Controls:
     """Try to predict the label, or without classes each amount, from inputs that hold no odour.
 
@@ -44,6 +52,7 @@ def run_controls(
         runs: The order and the runs of all the windows.
         hidden: The clean air of `split.rows`, if they are clips that look like sniffs.
         in_order: Whether `runs.order` can be tested. Dates are tested even if it cannot.
+        in_turns: Whether the labels were interleaved.
     """
     rows, classes = split.rows, bool(table.labels)
     amounts = np.zeros((len(rows), 0)) if table.amount_values is None else table.amount_values[rows]
@@ -66,7 +75,11 @@ def run_controls(
     tested = np.concatenate([part for _, part in split.pairs])
     chance = float(np.bincount(table.classes[tested]).max() / len(tested)) if classes else 0.0
     count = len(set(runs.recording[tested]))
-    alarms = [name for name, value in scores.items() if value > _alarm_score(chance, count)]
+    limits = dict.fromkeys(scores, _alarm_score(chance, count))
+    if in_turns and classes:
+        turns = len(set(runs.run[tested]))
+        limits["order"] = _alarm_score(chance, turns, ALARM_GAIN_IN_TURNS)
+    alarms = [name for name, value in scores.items() if value > limits[name]]
     if classes and "order" in attempts and amounts.size:
         within = _within_classes(amounts, table.classes[rows])
         models = list(_order_models(runs, rows, in_order, classes=False))
@@ -83,11 +96,11 @@ def run_controls(
     )
 
 
-def _alarm_score(chance: float, count: int) -> float:
+def _alarm_score(chance: float, count: int, gain: float = ALARM_GAIN) -> float:
     """The score above which a control on `count` recordings raises an alarm."""
     variance = chance * (1 - chance) if chance else 0.25
     luck = ALARM_ERRORS * float(np.sqrt(variance / count))
-    return chance + min(max(ALARM_GAIN * (1 - chance), luck), CERTAIN_GAIN * (1 - chance))
+    return chance + min(max(gain * (1 - chance), luck), CERTAIN_GAIN * (1 - chance))
 
 
 def _any_model(inputs: Floats, classes: bool) -> list[Attempt]:

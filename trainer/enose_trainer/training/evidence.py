@@ -9,18 +9,36 @@ from scipy.spatial.distance import cdist
 from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.common.limits import MAX_CLASSES
 from enose_trainer.features.table import FeatureTable
-from enose_trainer.stats.near_copies import Runs, compare_neighbours, first_windows
-from enose_trainer.stats.order import fewest_returns, is_mixed, means_by, numbered, progress_within
+from enose_trainer.stats.near_copies import (
+    Runs,
+    compare_neighbours,
+    first_windows,
+    recordings_in_order,
+)
+from enose_trainer.stats.order import (
+    fewest_returns,
+    is_mixed,
+    luck_of_rounds,
+    means_by,
+    numbered,
+    progress_within,
+)
 from enose_trainer.stats.uncertainty import gain
 
 FEWEST_RETURNS = 3
 ORDER_ERRORS = 3.0  # Neighbours must be alike by this many standard errors to confirm an order.
+MOST_LUCK_OF_ROUNDS = 1e-3
 MOST_GROUP_GAIN = 0.5  # The group alone may predict the label no better than this.
 # Drift can explain the difference between two labels if this share of its squared length points
 # from one to the other, and if it covers their distance within this many times a block's length.
 ALIGNED_SHARE = 0.85
 MOST_BLOCK_LENGTHS = 3.0
 NOISE_MARGIN = 3.0  # Noise turns a weak drift aside. This many times its usual effect is allowed.
+
+# Squared differences between consecutive blocks, as a share of those between a label's own turns.
+# Drift gives less than the first share in some feature. An odour gives more than the second.
+DRIFT_STEP = 0.7
+ODOUR_STEP = 1.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +47,8 @@ class Design:
 
     Attributes:
         ordered: Whether the recording order is known. An order that no clock or log states counts
-            only if the readings confirm it, by drifting from each sample to the next.
+            only if no shuffle would give it: the labels come in rounds, or the readings drift from
+            each sample to the next.
         interleaved: Whether every two labels took turns in that order.
         shared: Whether every two labels were recorded in the same groups.
         block: A number for each window. Windows that drift may have moved together share it.
@@ -44,11 +63,12 @@ class Design:
 def find_design(table: FeatureTable, runs: Runs) -> Design:
     """Find out how the windows of `table` were recorded."""
     kinds = _kinds(table)
-    ordered = all(runs.order.exists(kind) for kind in kinds)
-    ordered = ordered and (runs.order.stated or _drifts_in_order(table, runs))
+    condition = _conditions(table)
+    ordered = all(runs.order.exists(kind) for kind in kinds) and (
+        runs.order.stated or _comes_in_rounds(runs, condition) or _drifts_in_order(table, runs)
+    )
     interleaved = ordered and all(fewest_returns(runs.order, k) >= FEWEST_RETURNS for k in kinds)
     shared = all(_share_groups(runs.group, kind) for kind in kinds)
-    condition = table.classes if table.labels else _conditions(table)
     if ordered:
         block = numbered(np.column_stack([runs.run, condition]))
     elif runs.group.any():  # For all we know, each label was one block in each group.
@@ -97,20 +117,52 @@ def luck_of_estimates(truth: Floats, estimates: Floats, block: Ints) -> float:
     return float(stats.pearsonr(*means.T, alternative="greater").pvalue)
 
 
-def drift_explains_labels(table: FeatureTable, runs: Runs) -> bool:
+def drift_explains_labels(table: FeatureTable, runs: Runs, design: Design) -> bool:
     """Whether the labels differ in the same way as the repeats of one label do.
 
     If labels were recorded in blocks while the sensors drifted, the readings move from the first
     repeat of a label to its last, and the next label lies further along the same line. This can be
     seen even if nothing says in which order the labels were recorded. A block may lie within
     one group, or run through all the groups of a label.
+
+    Interleaved labels are not tested if a clock or shared groups support the order. Without these,
+    the rows may have been sorted by repeat, or each round may be a day with its own warm-up.
     """
+    if design.interleaved and (runs.order.stated or design.shared):
+        return False
     features = table.frontend.responses(table.levels)
-    condition = table.classes if table.labels else _conditions(table)
+    condition = _conditions(table)
     if condition.max() >= MAX_CLASSES:  # So many amounts were measured, and not set in blocks.
         return False
-    cells = numbered(np.column_stack([runs.group, condition])), condition
+    cells = [numbered(np.column_stack([runs.group, condition])), condition]
+    if design.interleaved:
+        cells.append(design.block)
     return any(_trend_leads_to_neighbour(features, runs, condition, cell) for cell in cells)
+
+
+def time_outweighs_labels(table: FeatureTable, runs: Runs, design: Design) -> bool:
+    """Whether each block is more like the next block than like the next turn of its own label.
+
+    If the labels take the same few turns on every day, each has its own places on the warm-up
+    curve, and a model can learn those places. The readings then ignore the changes of label.
+    """
+    if not design.interleaved or not table.labels:  # Real amounts may change slowly with time.
+        return False
+    first = first_windows(runs.order, design.block)
+    means = means_by(design.block, table.frontend.responses(table.levels))[design.block[first]]
+    session = numbered(
+        np.column_stack([runs.order.timeline, runs.file, runs.group * design.shared])
+    )
+    turns = numbered(np.column_stack([session, table.classes]))
+    squares = []
+    for sets in (session[first], turns[first]):
+        in_sets = sets.argsort(kind="stable")
+        steps = np.diff(means[in_sets], axis=0)[np.diff(sets[in_sets]) == 0]
+        if not steps.any():
+            return False
+        squares.append((steps**2).mean(axis=0) + 1e-20)
+    ratios = squares[0] / squares[1]
+    return bool(ratios.min() < DRIFT_STEP and ratios.max() < ODOUR_STEP)
 
 
 def _trend_leads_to_neighbour(features: Floats, runs: Runs, condition: Ints, cell: Ints) -> bool:
@@ -150,8 +202,9 @@ def _trends(runs: Runs, cell: Ints, condition: Ints, residuals: Floats) -> tuple
 
 
 def _conditions(table: FeatureTable) -> Ints:
-    """A number for each combination of amounts."""
-    assert table.amount_values is not None
+    """The classes. Without classes, a number for each combination of amounts."""
+    if table.labels or table.amount_values is None:
+        return table.classes
     return numbered(np.nan_to_num(table.amount_values, nan=np.inf))
 
 
@@ -163,10 +216,19 @@ def _kinds(table: FeatureTable) -> list[Ints]:
     return [(column > np.median(values)) * 1 for column, values in known if len(values) > 1]
 
 
+def _comes_in_rounds(runs: Runs, condition: Ints) -> bool:
+    """Whether the samples come in rounds that hold each condition once."""
+    if condition.max() >= MAX_CLASSES:
+        return False
+    first = first_windows(runs.order, runs.recording)
+    luck = luck_of_rounds(condition[first], runs.order.timeline[first])
+    # Amounts that never repeat make one complete round in any order.
+    return len(first) >= FEWEST_RETURNS * (condition.max() + 1) and luck < MOST_LUCK_OF_ROUNDS
+
+
 def _drifts_in_order(table: FeatureTable, runs: Runs) -> bool:
     """Whether each sample resembles the one before it, apart from its label, amount and group."""
-    first = first_windows(runs.order, runs.recording)
-    points = means_by(runs.recording, table.levels[:, 0])[runs.recording[first]]
+    first, points = recordings_in_order(runs, table.levels[:, 0])
     group = runs.group[first]
     points -= means_by(group, points)[group]
     adjacent = (np.diff(runs.order.timeline[first]) == 0) & (np.diff(group) == 0)

@@ -16,6 +16,7 @@ from enose_trainer.training.evidence import (
     find_design,
     luck_of_differences,
     luck_of_estimates,
+    time_outweighs_labels,
 )
 from enose_trainer.training.hidden_sniffs import find_hidden_sniffs
 from enose_trainer.training.results import Controls
@@ -42,6 +43,7 @@ class Findings:
         beyond_luck: Whether the result rests on enough independent blocks to rule out luck.
         by_clock: Whether the order that the control tested comes from a clock, a date or a log.
         like_drift: Whether the labels differ in the way in which the sensors drift.
+        follows_time: Whether interleaved labels change the readings less than the time does.
         copied_share: The share of the samples that have a near copy in another group.
         copies: The sources of two such samples.
     """
@@ -56,6 +58,7 @@ class Findings:
     beyond_luck: bool
     by_clock: bool
     like_drift: bool
+    follows_time: bool
     copied_share: float
     copies: tuple[str, ...]
 
@@ -104,7 +107,9 @@ def run_checks(
     in_order = design.ordered or (is_suspect and runs.order.exists(runs.recording))
     # Drift cannot favour interleaved labels. If their start tells them apart, it holds odour.
     clean_start = None if design.interleaved else hidden
-    controls = run_controls(table, split.only(some), runs, clean_start, in_order=in_order)
+    controls = run_controls(
+        table, split.only(some), runs, clean_start, in_order=in_order, in_turns=design.interleaved
+    )
     if held_out.chance is not None:
         controls = replace(controls, chance=held_out.chance)
     share, pair = copies_across_groups(runs, table.levels) if split.grouped else (0.0, (0, 0))
@@ -119,7 +124,8 @@ def run_checks(
         baseline_s=hidden.baseline_s if hidden else None,
         beyond_luck=_is_beyond_luck(table, runs, design, held_out, design.block[tested]),
         by_clock=runs.order.stated or not in_order,
-        like_drift=not design.interleaved and drift_explains_labels(table, runs),
+        like_drift=drift_explains_labels(table, runs, design),
+        follows_time=time_outweighs_labels(table, runs, design),
         copied_share=share,
         copies=tuple(table.dataset.samples[table.sample[row]].source for row in pair),
     )

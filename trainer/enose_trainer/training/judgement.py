@@ -111,12 +111,19 @@ def _doubts(findings: Findings, evidence: list[str]) -> Iterator[Trust]:
             f"direction. If each {target} was recorded in a block, drift alone gives this figure.",
             f"{interleave} If you did interleave them, add the time of each sample.",
         )
+    if findings.follows_time:
+        yield Trust(
+            "unproven",
+            "The readings change more with the time than with the label. If the labels came "
+            "in the same order in every session, the warm-up of the sensors can give this figure.",
+            f"Let the sensors warm up for longer. {interleave}",
+        )
     for name, score in findings.controls.scores.items():
         if findings.gain(score) > CLEAR_GAIN:
             yield Trust(
                 "unproven",
                 f"The {name} predicts the {target} too ({findings.in_words(score)}), and there "
-                "are too few samples to tell whether that is luck.",
+                "are too few independent samples to tell whether that is luck.",
                 interleave,
             )
     if not findings.beyond_luck:
