@@ -1,5 +1,7 @@
 """The entry point. Commands import their libraries when they run, so that `--help` is quick."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -60,6 +62,10 @@ def _options(
 def main() -> None:
     """Run a command; bad input ends it with one message and exit status 1."""
     show_log()
+    # The libraries create many lasting objects. Searching them for cycles again and again, and once
+    # more at the exit, would add half a second to each command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="enose")
     except (EnoseError, OSError) as error:
