@@ -30,7 +30,8 @@ def finish(
             _print_screening(screening)
         _print_training(training)
         conclusion, trust = conclude_training(training, screening), training.trust
-        print_line("Trust", f"{trust.level}. {conclusion.headline} {trust.reason} {trust.advice}")
+        print_line("Trust", f"{trust.level}. {conclusion.headline}")
+        print_line("Reason", f"{trust.reason} {trust.advice}")
         more = f", and the tables and figures in {results}" if results else ""
         typer.echo(printable(f"Wrote {model} and {report}{more}"))
         if sys.stdout.isatty():  # The reader has just seen the warning that decided the trust.

@@ -48,7 +48,9 @@ def conclude_training(training: Training, screening: Screening | None = None) ->
     if test and test.weak:
         paragraphs.append(training.unknown_note)
     if (test and test.weak) or (screening and screening.unknown_warning):
-        headline.append("The test for unknown odours is weak.")
+        # After a doubt, "The test ..." would read as the reason for that doubt.
+        start = "The" if trust.level == "good" else "Apart from that, the"
+        headline.append(f"{start} test for unknown odours is weak.")
     warnings = tuple(warning for warning in training.warnings if warning not in paragraphs)
     tone: Tone = "bad" if trust.level == "bad" else "caution"
     if trust.level == "good" and len(headline) == 1:
