@@ -136,7 +136,7 @@ def against_rival(drift: Dataset) -> None:
     if find_spec("sklearn_genetic") is None:
         print("  sklearn-genetic-opt is not installed; it comes with the `bench` extra.")
         return
-    print("  sklearn-genetic-opt takes about ten minutes.", flush=True)
+    print("  sklearn-genetic-opt takes several minutes.", flush=True)
     rival_seconds, rival_accuracy = time_rival(drift)
     figure("sklearn-genetic-opt, one discriminant: seconds", rival_seconds, "{:.1f}")
     figure("sklearn-genetic-opt, one discriminant: held-out accuracy", rival_accuracy)

@@ -8,9 +8,12 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+
 from bench.figures import data_folder, figure
 
 COPIES = 10
+RUNS = 3
 
 
 def run(*arguments: object, cores: int | None = None) -> tuple[float, float]:
@@ -35,8 +38,8 @@ def main() -> None:
         scratch = Path(name)
         model = scratch / "nose.enose"
         figure("enose demo", run("demo", scratch / "demo")[0], "{:.0f} s", at_most=60)
-        seconds, megabytes = run("train", drift, "-o", model, cores=2)
-        one_core, _ = run("train", drift, "-o", model, cores=1)
+        runs = [[run("train", drift, "-o", model, cores=n) for n in (2, 1)] for _ in range(RUNS)]
+        (seconds, megabytes), (one_core, _) = np.median(runs, axis=0)
         figure("train on all drift rows", seconds, "{:.0f} s", at_most=120)
         figure("train on all drift rows, peak memory", megabytes, "{:.0f} MB", at_most=1000)
         figure("the same, speed on 2 cores against 1", one_core / seconds, "{:.2f}×", at_least=1.5)
