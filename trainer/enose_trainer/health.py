@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from hashlib import blake2b
 from pathlib import PurePath
 
@@ -11,6 +12,7 @@ import numpy as np
 from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.data.dataset import Dataset, Sample
 from enose_trainer.data.names import fold
+from enose_trainer.data.notes import listed
 
 FEWEST_READINGS = 30
 """A working sensor may repeat one value, but not for this many readings."""
@@ -24,6 +26,8 @@ FEWEST_LEVELS = 50
 SATURATED_SHARE = 0.02
 PILE_UP = 8
 """A saturated value occurs this many times more often than the values next to it."""
+
+_listed = partial(listed, most=5)
 
 
 def health_warnings(dataset: Dataset) -> list[str]:
@@ -39,11 +43,6 @@ def health_warnings(dataset: Dataset) -> list[str]:
         *_duplicates(dataset),
         *_channel_faults(dataset),
     ]
-
-
-def _listed(names: Iterable[str], most: int = 5) -> str:
-    every = list(names)
-    return ", ".join(every[:most]) + (f" and {len(every) - most} more" if every[most:] else "")
 
 
 def _labels_in_one_group(dataset: Dataset) -> Iterator[str]:
@@ -124,7 +123,7 @@ def _channel_faults(dataset: Dataset) -> Iterator[str]:
         if np.ptp(values) == 0:
             dead.append(f"{channel.name!r} (always {values[0]:g})")
         elif places := _flat_places(values, samples, starts, members_of):
-            dead.append(f"{channel.name!r} (in {_listed(places, 2)})")
+            dead.append(f"{channel.name!r} (in {listed(places, 2)})")
         elif limit := _saturation(values, values[starts] if dataset.shape == "sniffs" else None):
             saturated.append(f"{channel.name!r} ({limit[1]:.0%} of readings at {limit[0]:g})")
     if dead:

@@ -89,22 +89,24 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
     earlier = listed_files(folder)
     checksums = {name: [_checksum(content)] for name, content in files.items()}
     either = {name: earlier.get(name, []) + checksums.get(name, []) for name in earlier | checksums}
+    steps = [
+        (MANIFEST, _manifest_file(either, whole=False)),
+        *files.items(),
+        (MANIFEST, _manifest_file(checksums, whole=True)),
+    ]
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".enose-draft-", dir=folder) as name:
-            drafts = Path(name)
-            steps = [
-                (MANIFEST, _manifest_file(either, whole=False)),
-                *files.items(),
-                (MANIFEST, _manifest_file(checksums, whole=True)),
-            ]
+        with TemporaryDirectory(prefix=".enose-draft-", dir=folder) as drafts:
+            moves = []
             for number, (name, content) in enumerate(steps):
-                (drafts / str(number)).write_bytes(content)
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            for number, (name, _) in enumerate(steps):
-                if number == len(steps) - 1:
-                    _remove_unchanged(folder, {n: earlier[n] for n in earlier.keys() - files})
-                os.replace(drafts / str(number), folder / name)
+                draft, target = Path(drafts, str(number)), folder / name
+                draft.write_bytes(content)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                moves.append((draft, target))
+            for draft, target in moves[:-1]:
+                os.replace(draft, target)
+            _remove_unchanged(folder, {name: earlier[name] for name in earlier.keys() - files})
+            os.replace(*moves[-1])
     except OSError as error:
         raise EnoseError(f"{folder}: cannot write the files: {error.strerror}") from error
 

@@ -116,7 +116,9 @@ def _plan_sniffs(dataset: Dataset, channels: tuple[Channel, ...], rate: float) -
     share = _onset_share(dataset, channels)
     timing = Timing("sniffs", rate, (baseline, baseline + 1), search, share, 0 if search else None)
     finder = SniffFinder.of(dataset, channels, timing)
-    to_end, to_next = np.array([_sniff_lengths(dataset, s, finder) for s in dataset.samples]).T
+    to_end, to_next = np.array(
+        [_readings_after_baseline(dataset, s, finder) for s in dataset.samples]
+    ).T
     # If only a few files seem to hold a second sniff, the other files show how long a sniff is.
     lengths = to_next if np.mean(to_next < to_end) >= 0.5 else to_end
     if np.median(lengths) < 1:
@@ -164,7 +166,9 @@ def _onset_delays(dataset: Dataset, finder: SniffFinder, length: int) -> list[in
     return delays
 
 
-def _sniff_lengths(dataset: Dataset, sample: Sample, finder: SniffFinder) -> tuple[int, int]:
+def _readings_after_baseline(
+    dataset: Dataset, sample: Sample, finder: SniffFinder
+) -> tuple[int, int]:
     """The readings after the first baseline: to the end or a long gap, and to the next baseline."""
     parts = stretches(dataset, sample, finder.rate_hz)
     first, baseline = finder.first(parts), finder.timing.baseline_readings

@@ -9,6 +9,7 @@ import numpy as np
 from enose_trainer.common.arrays import Floats, Ints
 from enose_trainer.data.channels import match_channels
 from enose_trainer.data.dataset import Channel, Dataset, Sample
+from enose_trainer.data.notes import listed
 from enose_trainer.errors import EnoseError
 from enose_trainer.features.frontend import Timing
 from enose_trainer.features.planning import common_length, onset_delay, with_length
@@ -99,8 +100,7 @@ def find_cuts(dataset: Dataset, channels: tuple[Channel, ...], timing: Timing) -
     if not found:
         raise cutter.refusal(dataset)
     for note, sources in cutter.notes.items():
-        more = f" and {len(sources) - 1} more" if len(sources) > 1 else ""
-        log.warning("%s%s: %s", next(iter(sources)), more, note)
+        log.warning("%s: %s", listed(sources, 1), note)
     samples, opens, *places = map(np.array, zip(*found, strict=True))
     return Cuts(samples, np.cumsum(opens) - 1, *places)
 
