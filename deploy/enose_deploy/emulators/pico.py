@@ -183,6 +183,9 @@ class Pico:
     def _deliver_input(self) -> None:
         if self.input and self._waiting_read:
             (endpoint, size), self._waiting_read = self._waiting_read, None
+            # A packet interrupts a program only once, however many Ctrl-Cs it holds. They are
+            # written one at a time, so they are not joined here.
+            size = 1 if self.input.startswith(b"\x03") else size
             self.mcu.usb_ctrl.endpoint_read_done(endpoint, self.input[:size])
             del self.input[:size]
 
